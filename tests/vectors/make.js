@@ -47,7 +47,7 @@ function envelopes() {
   const short = Buffer.from('{"type":"removed"}');
   const full = Buffer.from(JSON.stringify({ type: 'padding', text: 'x'.repeat(2972) }));
   // The cut falls inside a character, so parts must be joined as bytes.
-  const long = Buffer.from(JSON.stringify({ type: 'padding', text: `.${'漢'.repeat(1010)}` }));
+  const long = Buffer.from(JSON.stringify({ type: 'padding', text: '漢'.repeat(1010) }));
   const halves = [long.subarray(0, 3000), long.subarray(3000)];
   const [first, second] = halves.map((half, number) => part(half, { number, count: 2 }));
   const one = part(short);
