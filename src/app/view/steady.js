@@ -1,0 +1,21 @@
+// A tap must land on what the person saw. A card that has just appeared or moved takes none for a moment.
+
+const SETTLE_MS = 500;
+
+/** @type {WeakMap<Element, number>} */
+const timers = new WeakMap();
+
+const places = () =>
+  new Map(Array.from(document.querySelectorAll('.card'), (card) => [card, card.getBoundingClientRect().top]));
+
+/** @param {() => void} render */
+export function steadily(render) {
+  const before = places();
+  render();
+  for (const [card, top] of places()) {
+    if (Math.abs(top - (before.get(card) ?? Infinity)) < 4) continue;
+    card.classList.add('settling');
+    clearTimeout(timers.get(card));
+    timers.set(card, setTimeout(() => card.classList.remove('settling'), SETTLE_MS));
+  }
+}
