@@ -32,6 +32,7 @@ let link;
 /** @type {View | undefined} */
 let screen;
 let screenName = '';
+let lastTick = Date.now();
 
 function takeLink() {
   const fragment = new URLSearchParams(location.hash.slice(1));
@@ -84,6 +85,7 @@ function refresh() {
 }
 
 async function wake() {
+  lastTick = Date.now();
   if (document.hidden) return;
   await load();
   connectAll(true);
@@ -109,12 +111,11 @@ async function start() {
   document.addEventListener('visibilitychange', wake);
   navigator.serviceWorker?.addEventListener('message', ({ data }) => location.replace(data));
   navigator.serviceWorker?.startMessages();
-  let lastTick = Date.now();
   setInterval(() => {
     // A jump means that the phone slept, or that its clock was set.
     if (Math.abs(Date.now() - lastTick) > SLEPT_MS) wake();
     lastTick = Date.now();
-    refresh();
+    if (!document.hidden) refresh();
   }, TICK_MS);
 }
 

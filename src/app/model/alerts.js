@@ -2,7 +2,8 @@
 
 import { explain } from '../protocol/relay.js';
 import { closeStaleNotifications, renewSubscription } from './push.js';
-import { amendPhone, changed, computers, phone } from './store.js';
+import { waiting } from './status.js';
+import { amendPhone, changed, computers, entries, phone } from './store.js';
 
 const IS_APPLE = /iPhone|iPad|Macintosh/.test(navigator.userAgent) && navigator.maxTouchPoints > 1;
 
@@ -11,6 +12,8 @@ let registration;
 let workerRefused = !navigator.serviceWorker;
 let failure = '';
 let renewedAfterLoss = false;
+let staleHandled = false;
+let lastUnanswered = '';
 
 /** @type {Promise<void> | undefined} Browsers refuse a worker under a certificate that was clicked through. */
 let registering;
@@ -54,8 +57,6 @@ export async function repairAlerts() {
 /** @param {Computer} computer */
 const pushStatus = ({ push, state }) => (push && push.seq > state.seq ? 'pending' : state.push);
 
-let staleHandled = false;
-
 /** Follows up on what the store now says. */
 export function tendAlerts() {
   const { vapidIsStale = false } = phone();
@@ -65,7 +66,10 @@ export function tendAlerts() {
     renewedAfterLoss = true;
     amendPhone({ vapidIsStale: true });
   }
-  if (registration && canPush()) closeStaleNotifications(registration);
+  const unanswered = `${entries.rows.size} ${waiting().map(({ answer }) => !answer)}`;
+  if (!registration || !canPush() || unanswered === lastUnanswered) return;
+  lastUnanswered = unanswered;
+  closeStaleNotifications(registration);
 }
 
 /** @param {Computer} computer @returns {AlertHealth} */

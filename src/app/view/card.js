@@ -26,7 +26,7 @@ export function cardView(first) {
     answer(first, choice);
   });
   const timeLeft = h('span', 'time');
-  const message = h('p', { role: 'status' });
+  const message = h('p');
   const retry = button('Try again', () => deliver(key));
   const acknowledge = button('OK', dismiss);
   const element = h('article', { class: `card ${card.kind}`, 'aria-label': card.title, 'data-id': first.id },
@@ -37,7 +37,7 @@ export function cardView(first) {
     card.agent && h('p', 'hint', `Asked by the subagent ${card.agent}`),
     card.blocks.map(blockElement),
     card.kind === 'notice' ? button('Dismiss', dismiss) : form.element,
-    h('div', 'status', message, retry, acknowledge));
+    h('div', { class: 'status', role: 'status' }, message, retry, acknowledge));
   return {
     element,
     update() {

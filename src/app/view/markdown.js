@@ -10,7 +10,7 @@ const INLINE = new RegExp([
   /\[(?<label>[^[\]]{1,200})\]\((?<target>https?:\/\/[^\s()]{1,500})\)/,
   /(?<url>https?:\/\/[^\s<>()`*]{0,500}[\w/=])/,
 ].map(({ source }) => source).join('|'), 'g');
-const FENCE = /^\s*(`{3,}|~{3,})([^`]*)$/;
+const FENCE = /^\s*(`{3,20}|~{3,20})([^`]*)$/;
 const HEADING = /^(#{1,6}) (.*)/s;
 const ITEM = /^( *)([-*+]|\d{1,9}[.)]) (.*)/s;
 const TABLE_RULE = /^\|[-:| ]+$/;

@@ -33,34 +33,37 @@ const installGuide = () => h('div', 'card',
 const hero = (title, text) => h('div', 'hero',
   h('img', { src: 'icon.png', alt: '' }), h('h1', { tabindex: -1 }, title), h('p', 'hint', text));
 
-/** @param {string} text */
-const progress = (text) => h('p', { class: 'progress', role: 'status' }, text);
+const progress = () => h('p', { class: 'progress', role: 'status' }, 'Waiting for the computer…');
 
 /** @param {URLSearchParams} [link] @returns {View} */
 export function pairScreen(link) {
-  const element = h('div', 'stack');
+  const element = h('div');
   const name = plainInput({ value: defaultName(), maxlength: 64 });
   const relay = plainInput({ type: 'url' });
   const token = plainInput({ type: 'password' });
-  const relayKnown = link ? undefined : defaultRelay().then((url) => (relay.value ||= url));
+  /** @type {Promise<string> | undefined} */
+  let relayKnown;
   let attempt = new AbortController();
   let needsToken = false;
 
   /** @param {Child[]} children */
   const show = (...children) => {
-    element.replaceChildren(h('div', 'stack', computers.rows.size > 0 && backLink('#inbox', 'Inbox'), children));
+    const back = computers.rows.size > 0 && backLink('#inbox', 'Inbox');
+    element.replaceChildren(h('div', 'stack pairing', back, children));
     element.querySelector('h1')?.focus();
   };
   const cancel = button('Cancel', () => {
     attempt.abort();
     welcome();
   }, 'quiet');
+  const showWaiting = () => show(hero('Pairing', ''), progress(), cancel);
 
   function welcome(problem = '') {
     const error = problem && h('p', { class: 'warning', role: 'alert' }, problem);
     const fields = [field('Name of this phone', name), needsToken && field('Access token', token)];
     const guide = mustInstall() && !link?.has('f') && installGuide();
     if (!link) {
+      relayKnown ??= defaultRelay().then((url) => (relay.value ||= url));
       const intro = 'Run “ccn pair” on your computer and scan its QR code, or pair with six digits.';
       return show(hero('Answer Claude Code from here', intro), guide, ...fields, field('Relay', relay), error,
         button('Show a code', () => begin(), 'primary'));
@@ -73,7 +76,6 @@ export function pairScreen(link) {
         button('Pair', () => begin(invitation), 'primary'));
     } catch (mistake) {
       link = undefined;
-      defaultRelay().then((url) => (relay.value ||= url));
       welcome(explain(mistake));
     }
   }
@@ -84,7 +86,7 @@ export function pairScreen(link) {
     h('p', { class: 'digits', 'data-check': check }, check),
     h('p', 'hint', 'Tap Confirm only once your own terminal says that it accepts them. If it does not, cancel.'),
     button('Confirm', () => {
-      show(hero('Pairing', ''), progress('Waiting for the computer…'), cancel);
+      showWaiting();
       resolve();
     }, 'primary'),
     cancel));
@@ -95,7 +97,7 @@ export function pairScreen(link) {
     const { signal } = (attempt = new AbortController());
     const phoneName = name.value.trim() || defaultName();
     const code = invitation ? undefined : sixDigits(random(4));
-    show(hero('Pairing', ''), progress('Waiting for the computer…'), cancel);
+    showWaiting();
     try {
       await relayKnown;
       const url = invitation?.relay.url ?? relayAddress(relay.value);
@@ -109,7 +111,7 @@ export function pairScreen(link) {
           hero('Type this on your computer', 'If “ccn pair” is already showing its QR code, type the digits there.'),
           h('p', { class: 'digits', 'data-code': code }, code),
           h('pre', {}, `ccn pair ${code}${url === 'https://ntfy.sh' ? '' : ` --relay ${url}`}`),
-          progress('Waiting for the computer…'),
+          progress(),
           cancel),
       });
       await computers.put(computer.id, () => computer);

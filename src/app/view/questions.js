@@ -10,7 +10,8 @@ const optionText = ({ label, description, preview }) =>
   h('span', {}, h('b', {}, label), ' ', description && h('small', {}, description), preview && h('samp', {}, preview));
 
 /** @param {Question} question */
-const legend = ({ header, question }) => h('legend', {}, header && h('span', 'label', header), ' ', question);
+const legend = ({ header, question }) =>
+  h('legend', {}, header && h('span', 'label', header), ' ', h('span', {}, question));
 
 /** @param {Question[]} questions @param {(choice: Choice) => void} send @returns {View} */
 export function questionsForm(questions, send) {

@@ -46,7 +46,7 @@ function control(setting, set) {
 
 /** @param {string} value */
 const localTime = (value) => value.replace(/([\d-]{10}) ([\d:]{5}) UTC/, (_, day, time) =>
-  new Date(`${day}T${time}Z`).toLocaleString([], { weekday: 'short', hour: 'numeric', minute: '2-digit' }));
+  new Date(`${day}T${time}Z`).toLocaleString([], { timeStyle: 'short' }));
 
 /** @param {string} pair @param {Setting & {pending: boolean}} setting @returns {View} */
 function settingRow(pair, setting) {
