@@ -94,6 +94,14 @@ impl Bus {
         Ok(self.hold())
     }
 
+    /// Whether any message, such as a signal, comes in the time that a reply may take. It is discarded.
+    pub fn await_message(&mut self) -> Result<bool> {
+        match self.read_message() {
+            Err(error) if error.kind() == ErrorKind::TimedOut => Ok(false),
+            message => message.map(|_| true).cannot("read from D-Bus"),
+        }
+    }
+
     pub fn hold(self) -> Held {
         Held { _socket: self.socket }
     }
@@ -147,7 +155,7 @@ pub struct Held {
 }
 
 fn silence() -> io::Error {
-    io::Error::other("it does not respond")
+    io::Error::new(ErrorKind::TimedOut, "it does not respond")
 }
 
 #[cfg(test)]

@@ -14,6 +14,7 @@ mod sample;
 mod sensor;
 mod terminal;
 mod tmux;
+mod watcher;
 #[cfg(target_os = "linux")]
 mod x11;
 
@@ -29,11 +30,6 @@ use terminal::Terminal;
 pub use terminal::check_terminal_clock;
 use tmux::Tmux;
 
-/// How often the source that sees keys meant for Claude is read. Half of this is the usual delay.
-const QUICK_POLL: Duration = Duration::from_millis(50);
-/// The others only notice that the person is back in another window, and cost more to ask.
-const DESKTOP_POLL: Duration = Duration::from_millis(1000);
-const TMUX_POLL: Duration = Duration::from_millis(1000);
 /// How long a hook waits for a Linux desktop's answer, and how long the thread that asked goes on waiting.
 #[cfg(target_os = "linux")]
 const DESKTOP_PATIENCE: Duration = Duration::from_millis(100);
@@ -93,18 +89,15 @@ impl Presence {
     /// From now on, calls `on_input` with how long ago it was, for input since [`Self::idle`] or else since this call.
     pub fn watch(&self, on_input: impl Fn(Duration) + Send + Clone + 'static) {
         for (rank, sensor) in self.sensors.iter().enumerate() {
-            let interval = match sensor.name {
-                tmux::NAME => TMUX_POLL,
-                _ if rank == 0 => QUICK_POLL,
-                _ => DESKTOP_POLL,
-            };
+            // The first source sees the keys meant for Claude. But tmux is too dear to ask often.
+            let urgent = rank == 0 && sensor.name != tmux::NAME;
             let (on_input, tmux) = (on_input.clone(), self.tmux.clone().filter(|_| sensor.name == terminal::NAME));
             let on_input = move |ago| {
                 if !tmux.as_ref().is_some_and(|tmux| tmux.pane_is_detached()) {
                     on_input(ago);
                 }
             };
-            sensor.watch(interval, Box::new(on_input));
+            sensor.watch(urgent, Box::new(on_input));
         }
     }
 

@@ -4,7 +4,8 @@ use std::env;
 use std::time::Duration;
 
 use super::sample::Sample;
-use super::sensor::Source;
+use super::sensor::{INTERVAL, Source};
+use super::watcher::Cue;
 use super::{DESKTOP_PATIENCE, SOCKET_TIMEOUT, is_set};
 use crate::dbus::{self, Bus, Service};
 use crate::error::{Error, Result};
@@ -52,5 +53,30 @@ impl Source for Mutter {
             [milliseconds] => Ok(Sample::counted(Duration::from_millis(milliseconds))),
             _ => Err(Error::new("cannot ask GNOME: its answer is not an idle time")),
         }
+    }
+
+    fn cue(&self) -> Option<Box<dyn Cue>> {
+        let mut watch = ActivityWatch(Bus::session(INTERVAL).ok()?);
+        watch.arm()?;
+        Some(Box::new(watch))
+    }
+}
+
+/// Mutter signals the next input, once, to the connection that asked.
+struct ActivityWatch(Bus);
+
+impl ActivityWatch {
+    fn arm(&mut self) -> Option<()> {
+        self.0.call(&IDLE_MONITOR.method("AddUserActiveWatch"), &[]).ok().map(drop)
+    }
+}
+
+impl Cue for ActivityWatch {
+    fn wait(&mut self) -> Option<bool> {
+        let fired = self.0.await_message().ok()?;
+        if fired {
+            self.arm()?;
+        }
+        Some(fired)
     }
 }

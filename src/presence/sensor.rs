@@ -1,18 +1,17 @@
 //! Makes a source safe to ask: one that hangs holds up a thread of its own, and nothing else.
-//!
-//! Sources are polled. Waiting on inotify would cover only Linux terminals, and not even all of their input.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::sample::Sample;
+use super::watcher::{Cue, Watcher};
 use crate::error::{Context, Error, Result};
 
 /// A person reading a report would rather wait than be told of a fault that is only load.
 const REPORT_PATIENCE: Duration = Duration::from_secs(2);
-const RETRY: Duration = Duration::from_secs(3);
+pub const INTERVAL: Duration = Duration::from_secs(1);
 
 pub trait Source: Send + 'static {
     fn name(&self) -> &'static str;
@@ -21,6 +20,15 @@ pub trait Source: Send + 'static {
     /// What to do when it fails.
     fn hint(&self) -> &'static str;
     fn read(&mut self) -> Result<Sample>;
+
+    /// How often it is read during a wait, when nothing calls for haste.
+    fn interval(&self) -> Duration {
+        INTERVAL
+    }
+
+    fn cue(&self) -> Option<Box<dyn Cue>> {
+        None
+    }
 }
 
 pub struct Sensor {
@@ -77,24 +85,11 @@ impl Sensor {
         *lock(&self.baseline) = Some(sample);
     }
 
-    pub fn watch(&self, interval: Duration, on_input: Box<dyn Fn(Duration) + Send>) {
+    pub fn watch(&self, urgent: bool, on_input: Box<dyn Fn(Duration) + Send>) {
         let read_now = || if self.patience.is_none() { self.read().ok() } else { None };
-        let mut earlier = lock(&self.baseline).or_else(read_now).unwrap_or_else(Sample::unread);
-        let source = self.source.clone();
-        let _ = thread::Builder::new().spawn(move || {
-            loop {
-                thread::sleep(interval);
-                let asked = Instant::now();
-                let Ok(sample) = lock(&source).read() else {
-                    thread::sleep(RETRY);
-                    continue;
-                };
-                if sample.shows_input_since(&earlier, asked) {
-                    on_input(sample.idle);
-                }
-                earlier = sample;
-            }
-        });
+        let earlier = lock(&self.baseline).or_else(read_now).unwrap_or_else(Sample::unread);
+        let watcher = Watcher { source: self.source.clone(), earlier, urgent, on_input };
+        let _ = thread::Builder::new().spawn(|| watcher.run());
     }
 }
 

@@ -3,6 +3,8 @@
 //! Linux does so once in each 8 seconds of the clock at most, so this source can read up to 8 seconds too idle.
 //! The first key after a longer pause always shows at once.
 
+#[cfg(target_os = "linux")]
+mod arrivals;
 #[cfg_attr(target_os = "linux", path = "terminal/linux.rs")]
 #[cfg_attr(target_os = "macos", path = "terminal/macos.rs")]
 #[cfg_attr(windows, path = "terminal/windows.rs")]
@@ -75,5 +77,14 @@ impl Source for Terminal {
 
     fn read(&mut self) -> Result<Sample> {
         self.last_read()
+    }
+
+    fn interval(&self) -> Duration {
+        Duration::from_millis(250)
+    }
+
+    #[cfg(target_os = "linux")]
+    fn cue(&self) -> Option<Box<dyn super::watcher::Cue>> {
+        Some(Box::new(arrivals::Arrivals::open(&self.device, self.interval())?))
     }
 }

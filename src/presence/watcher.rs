@@ -1,0 +1,79 @@
+//! Follows one source for hours, at next to no cost.
+//!
+//! Reading a source twenty times a second would alone use up a waiting hook's share of the processor. So where the
+//! system can wake a thread on input, that is a cue to read, and the source is otherwise read seldom. A cue is never
+//! taken for input: only a reading is.
+
+use std::sync::{Arc, Mutex};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use super::sample::Sample;
+use super::sensor::{Source, lock};
+
+/// For a source that has no cue and must see keys meant for Claude. Half of this is the usual delay.
+const QUICK_POLL: Duration = Duration::from_millis(50);
+/// A key's arrival is the cue, but it shows only once Claude Code has read it. These are the pauses before each look.
+const LOOKS_AFTER_CUE_MS: [u64; 6] = [1, 4, 10, 20, 35, 50];
+const RETRY: Duration = Duration::from_secs(3);
+
+pub trait Cue {
+    /// Whether there may be input. It returns false after the source's interval, and `None` once it is broken.
+    fn wait(&mut self) -> Option<bool>;
+}
+
+pub struct Watcher {
+    pub source: Arc<Mutex<dyn Source>>,
+    pub earlier: Sample,
+    /// Whether this is the source that sees keys meant for Claude.
+    pub urgent: bool,
+    pub on_input: Box<dyn Fn(Duration) + Send>,
+}
+
+impl Watcher {
+    pub fn run(mut self) {
+        let (interval, cue) = {
+            let source = lock(&self.source);
+            (source.interval(), source.cue())
+        };
+        if let Some(cue) = cue {
+            self.follow(cue, interval);
+        }
+        loop {
+            sleep(if self.urgent { QUICK_POLL } else { interval });
+            self.look();
+        }
+    }
+
+    fn follow(&mut self, mut cue: Box<dyn Cue>, interval: Duration) {
+        self.look();
+        while let Some(cued) = cue.wait() {
+            if cued {
+                for pause in LOOKS_AFTER_CUE_MS {
+                    sleep(Duration::from_millis(pause));
+                    if self.look() {
+                        break;
+                    }
+                }
+                // A moving mouse gives cues without end.
+                sleep(interval);
+            }
+            self.look();
+        }
+    }
+
+    /// Reads the source, and reports and returns whether there was input.
+    fn look(&mut self) -> bool {
+        let asked = Instant::now();
+        let Ok(sample) = lock(&self.source).read() else {
+            sleep(RETRY);
+            return false;
+        };
+        let is_input = sample.shows_input_since(&self.earlier, asked);
+        self.earlier = sample;
+        if is_input {
+            (self.on_input)(sample.idle);
+        }
+        is_input
+    }
+}
