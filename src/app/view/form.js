@@ -84,7 +84,7 @@ export function cardForm(card, draft, saveDraft, send) {
     if (fits([choice.text, ...(choice.answers ?? []).map(({ text }) => text)])) send(choice);
   };
   const forms = [actionsForm(card, checkAndSend)];
-  if (card.actions.includes('answer')) forms.unshift(questionsForm(card.questions, checkAndSend));
+  if (card.actions.includes('answer')) forms.unshift(questionsForm(card, checkAndSend));
   const controls = h('fieldset', 'stack', error, forms.map(({ element }) => element));
   const boxes = [...controls.querySelectorAll('textarea')];
   const ticks = [...controls.querySelectorAll('input')];

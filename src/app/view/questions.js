@@ -9,12 +9,8 @@ export const textBox = (name, label) => h('textarea', { name, rows: 1, placehold
 const optionText = ({ label, description, preview }) =>
   h('span', {}, h('b', {}, label), ' ', description && h('small', {}, description), preview && h('samp', {}, preview));
 
-/** @param {Question} question */
-const legend = ({ header, question }) =>
-  h('legend', {}, header && h('span', 'label', header), ' ', h('span', {}, question));
-
-/** @param {Question[]} questions @param {(choice: Choice) => void} send @returns {View} */
-export function questionsForm(questions, send) {
+/** @param {Card} card @param {(choice: Choice) => void} send @returns {View} */
+export function questionsForm({ questions, title }, send) {
   const oneTap = questions.length === 1 && !questions[0].multi;
   const parts = questions.map((question, number) => {
     const type = question.multi ? 'checkbox' : 'radio';
@@ -30,7 +26,11 @@ export function questionsForm(questions, send) {
       for (const input of inputs) input.checked = false;
       words.dispatchEvent(new Event('input', { bubbles: true }));
     }, 'quiet');
-    return { read, clear, element: h('fieldset', {}, legend(question), options, words, !oneTap && clear) };
+    const element = h('div', { class: 'asked', role: 'group', 'aria-label': question.question },
+      question.header !== title && h('p', 'label', question.header),
+      h('h3', {}, question.question),
+      options, words, !oneTap && clear);
+    return { read, clear, element };
   });
 
   const answers = () => parts.map(({ read }) => read());
