@@ -168,7 +168,8 @@ interface Entry {
   /** When the computer first allowed a sound. */
   soundAt?: number;
   draft?: Record<string, string>;
-  answer?: { choice: Choice; nonce: string; trouble?: string };
+  /** `published` is set once the relay has taken it and every try is spent. */
+  answer?: { choice: Choice; nonce: string; trouble?: string; published?: boolean };
   closed?: Closed & { time: number };
   dismissed?: boolean;
 }

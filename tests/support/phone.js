@@ -14,11 +14,11 @@ const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
 /** The app in Chromium at phone size. `page` and `context` are Playwright's, for whatever is not here. */
 export class Phone {
   /** `options` go to Playwright's context: `colorScheme`, `viewport`, `userAgent`, `permissions` and so on. */
-  static async open(t, options = {}) {
+  static async open(t, { env, ...options } = {}) {
     const home = scratchFolder(t);
     const context = await chromium.launchPersistentContext(join(home, 'profile'), {
       executablePath: which('chromium'),
-      env: { PATH: SYSTEM_PATH, HOME: home, LANG: 'C.UTF-8' },
+      env: { PATH: SYSTEM_PATH, HOME: home, LANG: 'C.UTF-8', ...env },
       // No name resolves, so neither the browser nor a default address can reach beyond this machine.
       args: ['--disable-gpu', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost'],
       viewport: { width: 390, height: 844 },

@@ -28,12 +28,12 @@ export async function deliver(key) {
   if (!computer || !given || underWay.has(key)) return;
   const { choice, nonce } = given;
   const unsettled = () => entries.all().some((entry) => entry.key === key && isLive(entry));
+  let published = false;
   /** @param {string} [trouble] */
-  const report = (trouble) => entries.amend(key, () => ({ answer: { choice, nonce, trouble } }));
+  const report = (trouble) => entries.amend(key, () => ({ answer: { choice, nonce, trouble, published } }));
 
   underWay.add(key);
   try {
-    let published = false;
     if (given.trouble) await report();
     for (const wait of WAITS_MS) {
       if (!unsettled()) return;

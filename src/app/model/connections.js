@@ -37,7 +37,7 @@ function connect(group) {
     async onCaughtUp() {
       caughtUp = true;
       await amendAll(() => ({ readUntil: relayClock }));
-      for (const { key, pair } of waiting()) if (pairs.includes(pair)) deliver(key);
+      for (const { key, pair, answer } of waiting()) if (pairs.includes(pair) && !answer?.published) deliver(key);
       for (const computer of computers.all()) {
         if (pairs.includes(computer.id)) await resendIfForgotten(computer).catch(() => {});
       }

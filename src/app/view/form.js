@@ -30,10 +30,11 @@ const TEXT_LABELS = {
 };
 
 /** @param {Card} card @param {(choice: Choice) => void} send @returns {View} */
-function actionsForm({ actions, always }, send) {
+function actionsForm({ kind, actions, always }, send) {
   const textLabel = actions.map((action) => TEXT_LABELS[action]).find(Boolean);
   const words = textBox('words', textLabel ?? '');
   const hint = h('p', 'hint');
+  const approvable = actions.some((action) => APPROVALS.includes(action));
   const buttons = new Map(actions.map((action) => [action, button(
     LABELS[action],
     () => send({ action, text: action in TEXT_LABELS ? words.value.trim() : '' }),
@@ -49,6 +50,8 @@ function actionsForm({ actions, always }, send) {
   return {
     element: h('div', 'stack',
       buttons.has('follow_up') && h('div', 'chips', QUICK_REPLIES.map(quickReply)),
+      ['permission', 'plan'].includes(kind) && !approvable
+        && h('p', 'warning', 'This cannot be shown whole, so only the terminal can approve it.'),
       textLabel && words,
       hint,
       row('buttons', 'deny', 'allow', 'revise', 'approve', 'dismiss', 'follow_up'),
@@ -61,8 +64,7 @@ function actionsForm({ actions, always }, send) {
       for (const [action, control] of buttons) {
         control.disabled = action === 'follow_up' ? !typed : typed && APPROVALS.includes(action);
       }
-      const blocked = typed && actions.some((action) => APPROVALS.includes(action));
-      setText(hint, blocked ? 'An approval cannot carry text. Clear it to approve.' : '');
+      setText(hint, typed && approvable ? 'An approval cannot carry text. Clear it to approve.' : '');
     },
   };
 }

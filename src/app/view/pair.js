@@ -102,7 +102,8 @@ export function pairScreen(link) {
       await relayKnown;
       const url = invitation?.relay.url ?? relayAddress(relay.value);
       const secret = invitation?.secret ?? utf8(code ?? '');
-      const computer = await pair({ secret, code, relay: { url, token: token.value.trim() } }, {
+      const known = computers.all().find((other) => other.relay.url === url)?.relay.token ?? '';
+      const computer = await pair({ secret, code, relay: { url, token: token.value.trim() || known } }, {
         phoneName,
         signal,
         confirm,
