@@ -18,11 +18,20 @@ impl Error {
     }
 
     pub fn wrong_call(message: impl Into<String>) -> Self {
-        Self { wrong_call: true, ..Self::new(message) }
+        Self::new(message).into_wrong_call()
+    }
+
+    pub fn into_wrong_call(self) -> Self {
+        Self { wrong_call: true, ..self }
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// Says where it happened, or during what.
+    pub fn at(self, place: impl Display) -> Self {
+        Self { message: format!("{place}: {}", self.message), ..self }
     }
 }
 
