@@ -1,0 +1,109 @@
+//! What one event of a session must remember for the next, since each runs in a process of its own.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use miniserde::{Deserialize, Serialize};
+
+use super::event::{Background, Event};
+use crate::files;
+use crate::home::{Home, Stored};
+use crate::prompt::Card;
+
+const FORGOTTEN_AFTER: Duration = Duration::from_secs(7 * 86_400);
+
+#[derive(Serialize, Deserialize, Default)]
+pub struct Memory {
+    /// The running turn's `prompt_id`. A message that is submitted under the same id was queued.
+    turn: Option<String>,
+    has_queued_message: bool,
+    /// Whether ccn answered the last `Stop` with a follow-up.
+    pub followed_up: bool,
+    /// How many times in a row the turn was continued with no tool call.
+    pub continuations: u32,
+    pub latest: Option<Latest>,
+}
+
+/// The newest prompt, until it is known to be over. Later events that report it again must not alert again.
+#[derive(Serialize, Deserialize, Clone, Default)]
+pub struct Latest {
+    pub call: String,
+    pub agent: String,
+    /// The name of the setting that turns its kind off.
+    pub switch: String,
+    pub ends_turn: bool,
+    pub notice: Card,
+    pub phone_is_told: bool,
+    pub desk_is_told: bool,
+    pub had_card: bool,
+    /// Unix seconds. If `PreToolUse` left it open, `PermissionRequest` reports it again straight after.
+    pub pre_tool_use_ended: Option<u64>,
+}
+
+/// Why a `Stop` is not the end of the work.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unfinished {
+    Subagents,
+    QueuedMessage,
+    OtherHook,
+}
+
+impl Memory {
+    fn path(home: &Home, session: &str) -> PathBuf {
+        home.path(Stored::Sessions).join(format!("{session}.json"))
+    }
+
+    pub fn update<T>(home: &Home, session: &str, change: impl FnOnce(&mut Self) -> T) -> T {
+        files::revise(&Self::path(home, session), change)
+    }
+
+    pub fn forget(home: &Home, session: &str) {
+        let _ = files::remove(&Self::path(home, session));
+    }
+
+    /// Clears up after clients that were killed.
+    pub fn forget_old(home: &Home) {
+        for path in files::records_in(&home.path(Stored::Sessions)) {
+            let age = path.metadata().and_then(|found| found.modified()).ok().and_then(|time| time.elapsed().ok());
+            if age.is_some_and(|age| age > FORGOTTEN_AFTER) {
+                let _ = fs::remove_file(path);
+            }
+        }
+    }
+
+    /// Returns whether it starts a turn, which means that no dialog of the last one is open.
+    pub fn prompt_submitted(&mut self, event: &Event) -> bool {
+        let turn = Some(event.text("prompt_id").into_owned()).filter(|id| !id.is_empty());
+        self.has_queued_message = turn.is_some() && self.turn == turn;
+        self.turn = turn;
+        let starts_turn = !self.has_queued_message && !event.text("prompt").starts_with("<task-notification>");
+        self.latest.take_if(|latest| latest.ends_turn || (starts_turn && latest.agent.is_empty()));
+        starts_turn
+    }
+
+    pub fn tool_finished(&mut self, event: &Event, agent: &str) {
+        self.latest.take_if(|latest| latest.agent == agent && (latest.call.is_empty() || latest.call == event.call()));
+        if agent.is_empty() {
+            // Queued messages go to the model with a tool's result.
+            self.has_queued_message = false;
+            self.continuations = 0;
+            // A turn that starts from the queue has no `UserPromptSubmit` to give its id.
+            self.turn = Some(event.text("prompt_id").into());
+        }
+    }
+
+    pub fn turn_stopped(&mut self, event: &Event) -> Option<Unfinished> {
+        let was_continued = event.json.get("stop_hook_active").is_true();
+        let (was_queued, by_ccn) =
+            (std::mem::take(&mut self.has_queued_message), std::mem::take(&mut self.followed_up));
+        self.continuations = if was_continued { self.continuations + 1 } else { 0 };
+        self.turn = None;
+        let causes = [
+            (event.background() == Background::Subagents, Unfinished::Subagents),
+            (was_queued, Unfinished::QueuedMessage),
+            (was_continued && !by_ccn, Unfinished::OtherHook),
+        ];
+        causes.into_iter().find_map(|(applies, cause)| applies.then_some(cause))
+    }
+}
