@@ -1,0 +1,95 @@
+//! Making phones buzz: once for all that falls due together, and never during a silence.
+
+use std::thread;
+use std::time::Duration;
+
+use miniserde::{Deserialize, Serialize};
+
+use super::registry;
+use crate::config::Config;
+use crate::config::keys::Key;
+use crate::error::Result;
+use crate::home::{Home, Stored};
+use crate::phone::device::{Device, PushStatus};
+use crate::phone::route::Outgoing;
+use crate::phone::{changes, push};
+use crate::{files, journal};
+
+const TOGETHER_MS: u64 = 3_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Leave {
+    Granted,
+    Silenced,
+    TurnedOff,
+}
+
+/// Whether an alert that fell due at `due_at`, in Unix milliseconds, may sound, given the phones' latest changes.
+pub fn ask_leave(home: &Home, switch: Option<&Key>, due_at: u64) -> Leave {
+    changes::pick_up(home, due_at);
+    let config = Config::load(home);
+    match switch {
+        Some(switch) if !config.is_on(switch) => Leave::TurnedOff,
+        Some(_) if config.is_silenced() => Leave::Silenced,
+        // What has no switch is a test or news of a pairing, which a person asked for or must hear.
+        _ => Leave::Granted,
+    }
+}
+
+#[derive(Serialize, Deserialize, Default)]
+struct LastBuzz {
+    due_at: u64,
+    /// The prompt, if it was one that waits.
+    waiting: Option<String>,
+}
+
+/// False when a buzz for another prompt covers this one. Once that is answered it covers nothing: the phone may be
+/// back in its pocket.
+pub fn claim_buzz(home: &Home, outgoing: &Outgoing, due_at: u64) -> bool {
+    files::revise(&home.path(Stored::Scratch).join("buzz.json"), |last: &mut LastBuzz| {
+        let is_unanswered = last.waiting.as_ref().is_none_or(|id| registry::is_live(home, id));
+        let is_covered = last.due_at.abs_diff(due_at) < TOGETHER_MS && is_unanswered;
+        if !is_covered {
+            *last = LastBuzz { due_at, waiting: (!outgoing.card.actions.is_empty()).then(|| outgoing.id.clone()) };
+        }
+        !is_covered
+    })
+}
+
+pub fn buzz_all(home: &Home, devices: &[Device], outgoing: &Outgoing, life: Duration) {
+    let can_buzz =
+        |device: &&Device| device.app.as_ref().is_some_and(|app| app.push.is_some() || app.doorbell.is_some());
+    thread::scope(|scope| {
+        for device in devices.iter().filter(can_buzz) {
+            scope.spawn(move || {
+                if let Err(error) = buzz(home, device, outgoing, life) {
+                    journal::record_error(home, error.at(format_args!("cannot alert {}", device.name)));
+                }
+            });
+        }
+    });
+}
+
+/// By Web Push, or failing that the doorbell. Returns whether the device has either.
+pub fn buzz(home: &Home, device: &Device, outgoing: &Outgoing, life: Duration) -> Result<bool> {
+    let Some(app) = &device.app else { return Ok(false) };
+    let mut pushed = Ok(false);
+    if let Some(subscription) = &app.push {
+        let sent = push::send(home, app, subscription, outgoing, life);
+        let status = sent.as_ref().map_or_else(|undelivered| undelivered.status, |()| Some(PushStatus::Ok));
+        if let Some(status) = status.filter(|status| *status != app.push_status) {
+            Device::update(home, &device.id, |stored| {
+                if stored.push.as_ref() == Some(subscription) {
+                    stored.push_status = status;
+                    stored.push.take_if(|_| status == PushStatus::Gone);
+                }
+            })?;
+            changes::confirm(home, &crate::relay::Relay::new(home, &device.relay), &device.id);
+        }
+        pushed = sent.map(|()| true).map_err(|undelivered| undelivered.error);
+    }
+    match &app.doorbell {
+        Some(doorbell) if pushed != Ok(true) => doorbell.ring(home, &app.page).map(|()| true),
+        _ => pushed,
+    }
+}

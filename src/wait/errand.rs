@@ -1,0 +1,152 @@
+//! Work that a hook hands to a detached process, so that no relay, push service or notifier delays its exit.
+
+use std::fs::File;
+use std::thread;
+use std::time::Duration;
+
+use miniserde::{Deserialize, Serialize, json};
+
+use super::alert::{self, Leave};
+use super::notification::Reminder;
+use crate::claude::transcript::{self, Bookmark};
+use crate::config::{Config, keys};
+use crate::error::{Error, Result};
+use crate::files::Lock;
+use crate::home::Home;
+use crate::phone::changes;
+use crate::phone::device::Device;
+use crate::phone::message::Closed;
+use crate::phone::route::{Outgoing, Route};
+use crate::prompt::{Card, Glance};
+use crate::relay::{Letter, Patience, proxy};
+use crate::{claude, clock, desktop, journal, system};
+
+pub const COMMAND: &str = "errand";
+const NOTICE_LIFE: Duration = Duration::from_secs(3600);
+const PATIENCE_WHEN_DOWN: Duration = Duration::from_secs(30);
+const PATIENCE_WHEN_BUSY: Duration = Duration::from_secs(600);
+
+#[derive(Serialize, Deserialize, Default)]
+pub struct Errand {
+    pub close: Option<Closed>,
+    pub desktop: Option<Glance>,
+    pub notice: Option<Card>,
+    pub reminder: Option<Reminder>,
+    pub news: Option<News>,
+    pub pick_up_changes: bool,
+    /// The name of the setting that turns these alerts off.
+    pub switch: Option<String>,
+    /// For a finished turn: the alerts are dropped if the transcript shows that it goes on.
+    pub bookmark: Option<Bookmark>,
+}
+
+/// A notice that no setting silences, for the devices with these ids.
+#[derive(Serialize, Deserialize)]
+pub struct News {
+    pub card: Card,
+    pub devices: Vec<String>,
+}
+
+/// Lets running errands finish for a moment, then has the rest exit.
+pub fn stop_all(home: &Home) -> Result<()> {
+    Lock::dismiss_holders(&Lock::path(home, COMMAND)).map(drop)
+}
+
+impl Errand {
+    pub fn send(self, home: &Home) {
+        let variables = [proxy::ENVIRONMENT, desktop::ENVIRONMENT, claude::client::ENVIRONMENT];
+        if let Err(error) = system::run_detached(&[COMMAND], &variables, json::to_string(&self).as_bytes()) {
+            journal::record_error(home, error);
+        }
+    }
+
+    /// Runs as the detached process, which [`stop_all`] can end.
+    pub fn run_detached(self, home: &Home) {
+        let path = Lock::path(home, COMMAND);
+        // With no folder for the lock, ccn has been purged since this was sent, and must not make it again.
+        if !home.state_folder.exists() && self.desktop.is_none() {
+            return;
+        }
+        let running = Lock::at(&path, File::lock_shared);
+        if running.is_ok() {
+            thread::spawn(move || {
+                while path.exists() {
+                    thread::sleep(Duration::from_secs(1));
+                }
+                std::process::exit(0);
+            });
+        }
+        self.run(home);
+    }
+
+    pub fn run(self, home: &Home) {
+        let due_at = clock::unix_millis();
+        thread::scope(|scope| {
+            if let Some(closed) = &self.close {
+                scope.spawn(|| deliver(home, Device::all(home), |device| device.closing_letters(closed)));
+            }
+            if let Some(News { card, devices }) = &self.news {
+                let devices = Device::all(home).into_iter().filter(|device| devices.contains(&device.id)).collect();
+                announce(home, devices, &Outgoing::new(card.clone()), true);
+            }
+            if self.pick_up_changes {
+                changes::pick_up(home, due_at);
+            }
+            if (self.desktop.is_some() || self.notice.is_some()) && !self.turn_goes_on() {
+                self.alert(home, due_at);
+            }
+        });
+        if let Some(Err(error)) = self.reminder.map(|reminder| reminder.run(home)) {
+            journal::record_error(home, error);
+        }
+    }
+
+    fn turn_goes_on(&self) -> bool {
+        self.bookmark.as_ref().and_then(Bookmark::follow).is_some_and(|mut transcript| {
+            thread::sleep(transcript::GRACE);
+            transcript.turn_goes_on()
+        })
+    }
+
+    fn alert(&self, home: &Home, due_at: u64) {
+        let leave = alert::ask_leave(home, self.switch.as_ref().and_then(|name| keys::find(name).ok()), due_at);
+        let is_wanted = leave == Leave::Granted && Config::load(home).is_on(keys::DESKTOP_NOTIFICATIONS);
+        thread::scope(|scope| {
+            if let Some(card) = self.notice.clone().filter(|_| leave != Leave::TurnedOff) {
+                scope.spawn(move || {
+                    let outgoing = Outgoing::new(card);
+                    let sound = leave == Leave::Granted && alert::claim_buzz(home, &outgoing, due_at);
+                    announce(home, Device::all(home), &outgoing, sound);
+                });
+            }
+            let shown =
+                self.desktop.as_ref().filter(|_| is_wanted).map(|glance| desktop::show(&glance.title, &glance.body));
+            if let Some(Err(error)) = shown {
+                journal::record_error(home, error);
+            }
+        });
+    }
+}
+
+/// Sends a notice and its alert side by side: with the relay down or its quota spent, a push still gets through.
+fn announce(home: &Home, devices: Vec<Device>, notice: &Outgoing, sound: bool) {
+    thread::scope(|scope| {
+        if sound {
+            scope.spawn(|| alert::buzz_all(home, &devices, notice, NOTICE_LIFE));
+        }
+        deliver(home, devices.clone(), |device| device.card_letters(notice, NOTICE_LIFE.as_secs(), sound));
+    });
+}
+
+fn deliver(home: &Home, devices: Vec<Device>, write: impl Fn(&Device) -> Vec<Letter> + Sync) {
+    Route::each(home, devices, |route| {
+        let mut patience = Patience::new(PATIENCE_WHEN_DOWN, PATIENCE_WHEN_BUSY);
+        for device in &route.devices {
+            let is_paired = || Device::is_paired(home, &device.id);
+            let sent = route.relay.send(|| write(device), |failure| patience.again(failure) && is_paired());
+            if let Some(failure) = sent.err().filter(|_| is_paired()) {
+                journal::record_error(home, Error::from(failure).at(format_args!("cannot tell {}", device.name)));
+            }
+        }
+    });
+}

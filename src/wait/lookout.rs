@@ -1,0 +1,33 @@
+//! The signs on this computer that a prompt is over. Each is a system call or two, so the waiting thread reads them
+//! itself between events, and once more before it takes an answer.
+
+use super::decide::Event;
+use super::reason::Reason;
+use super::registry::{Mark, Registration};
+use crate::claude::status::StatusFile;
+use crate::claude::transcript::Transcript;
+use crate::system;
+
+pub struct Lookout {
+    pub registration: Registration,
+    pub client: Option<u32>,
+    pub status: Option<StatusFile>,
+    pub transcript: Option<Transcript>,
+}
+
+impl Lookout {
+    pub fn look(&mut self) -> Vec<Event> {
+        let mut events: Vec<_> = self.status.iter().filter_map(StatusFile::read).map(Event::Dialog).collect();
+        events.extend(self.registration.new_marks().into_iter().map(|mark| match mark {
+            Mark::Over(reason) => Event::Over(reason),
+            Mark::DialogShared => Event::DialogShared,
+        }));
+        let signs = [
+            (system::was_terminated(), Reason::Interrupted),
+            (system::output_is_closed() || self.client.is_some_and(|pid| !system::is_alive(pid)), Reason::ClientGone),
+            (self.transcript.as_mut().is_some_and(Transcript::turn_goes_on), Reason::TurnGoesOn),
+        ];
+        events.extend(signs.into_iter().filter_map(|(seen, reason)| seen.then_some(Event::Over(reason))));
+        events
+    }
+}
