@@ -83,7 +83,13 @@ impl Presence {
 
     /// The idle time of Claude's own terminal.
     pub fn terminal_idle(&self) -> Option<Duration> {
-        Some(self.unless_detached(self.terminal.as_ref()?.last_read().ok()?.idle))
+        self.terminal_untouched_for().map(|idle| self.unless_detached(idle))
+    }
+
+    /// How long ago Claude Code last read anything from its terminal, even from a script in a detached tmux. This
+    /// tells whether a dialog can have been answered there, and not whether a person is present.
+    pub fn terminal_untouched_for(&self) -> Option<Duration> {
+        Some(self.terminal.as_ref()?.last_read().ok()?.idle)
     }
 
     /// From now on, calls `on_input` with how long ago it was, for input since [`Self::idle`] or else since this call.

@@ -41,7 +41,10 @@ impl Watcher {
         }
         loop {
             sleep(if self.urgent { QUICK_POLL } else { interval });
-            self.look();
+            if self.look() && self.urgent {
+                // Input that goes on need not be reported twenty times a second.
+                sleep(interval);
+            }
         }
     }
 
