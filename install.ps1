@@ -66,7 +66,7 @@
             # One that is still running goes at the next upgrade.
             Get-ChildItem -LiteralPath $folder -Filter 'ccn-spare-*.exe' | Remove-Item -ErrorAction SilentlyContinue
         }
-        Write-Host "Installed $($version -replace ' \(.*') as $Ccn"
+        Write-Host ('Installed {0} as {1}' -f ($version -replace ' \(.*'), $Ccn)
     }
 
     function Start-PairingIfNeeded([string] $Ccn) {
@@ -101,7 +101,7 @@
         Remove-Item -LiteralPath $work -Recurse -Force
     }
 
-    & $ccn setup
+    & $ccn setup --refresh
     if ($LASTEXITCODE -ne 0) {
         throw "ccn: ccn is installed, but its hooks are not. Mend the above, then run: & '$ccn' setup"
     }

@@ -131,7 +131,8 @@ main() {
     trap 'exit 130' HUP INT TERM
     [ -n "$binary" ] || download
     put_in_place "${binary:-$work/ccn}"
-    "$ccn" setup "$@" </dev/null || fail 'ccn is installed, but its hooks are not' "mend the above, then run: $ccn setup"
+    "$ccn" setup --refresh "$@" </dev/null ||
+        fail 'ccn is installed, but its hooks are not' "mend the above, then run: $ccn setup"
     check_path
     pair_if_needed
 }

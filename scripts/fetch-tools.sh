@@ -21,7 +21,9 @@ from_npm() {
 from_conda() {
     has "$1" && return
     if scripts/conda-install.sh "$PWD/.tools/$1" "$2"; then
-        ln -sf "../$1/bin/$1" ".tools/bin/$1"
+        # Not a link, because some of these programs look for their files beside the name they were run by.
+        printf '#!/bin/sh\nexec "%s" "$@"\n' "$PWD/.tools/$1/bin/$1" >".tools/bin/$1"
+        chmod +x ".tools/bin/$1"
     else
         echo "missing: $1" >&2
     fi

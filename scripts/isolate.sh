@@ -12,6 +12,8 @@ else
 fi
 namespaces="unshare $as_user --net --pid --fork --kill-child --mount-proc"
 PATH=$PATH:/usr/sbin:/sbin
+# A hook looks for a terminal among its ancestors, and must not find that of whoever runs the tests.
+exec </dev/null
 
 if ! $namespaces ip link set lo up 2>/dev/null; then
     echo 'note: no namespaces here, so this runs on the loopback of the machine itself' >&2
