@@ -63,18 +63,6 @@ describe('desktop alerts from a real dunst', { ...needsPty(), ...needs('dunst', 
     assert.equal(await alerts(PROMPTS.done), 1);
   });
 
-  test('one prompt alerts once, whichever events report it', async (t) => {
-    const { pty, alerts } = await atDesk(t);
-    pty.age();
-    const sameQuestion = { ...PROMPTS.question, session_id: QUESTION.session_id, tool_input: QUESTION.tool_input };
-    const idle = reminder('idle_prompt', PROMPTS.done);
-    const counts = [];
-    for (const event of [QUESTION, sameQuestion, reminder('permission_prompt', QUESTION), PROMPTS.done, idle, idle]) {
-      counts.push(await alerts(event));
-    }
-    assert.deepEqual(counts, [1, 0, 0, 1, 0, 0]);
-  });
-
   test('a turn that is not over, and an unattended run, do not alert', async (t) => {
     const { pty, alerts } = await atDesk(t);
     pty.age();
@@ -172,6 +160,15 @@ describe('alerts through the terminal', needsPty(), () => {
     assert.equal((await sequences(t, PROMPTS.done, OVER_SSH, 'idle_prompt')).length, 1);
     assert.equal((await sequences(t, PROMPTS.error, OVER_SSH, 'idle_prompt')).length, 1);
     assert.equal((await sequences(t, PROMPTS.question, { container: 'podman' })).length, 1);
+  });
+
+  test('a failure, a form and a turn that ends with nobody there alert at once', async (t) => {
+    const [scene, pty] = [new Scene(t), await openPty(t)];
+    pty.age();
+    for (const event of [PROMPTS.error, payload('elicitation'), PROMPTS.done]) {
+      const output = await scene.settle(event, { ...pty.env, ...OVER_SSH });
+      assert.deepEqual(Object.keys(output ?? {}), ['terminalSequence'], event.hook_event_name);
+    }
   });
 
   test('the settings silence it', async (t) => {

@@ -1,4 +1,6 @@
+import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { payload } from '../support/payloads.js';
 import { needsPty, openPty } from '../support/pty.js';
 import { needs } from '../support/tools.js';
 import { freeze } from './desktop.js';
@@ -92,6 +94,15 @@ describe('presence in a real tmux', { ...needsPty(), ...needs('tmux'), concurren
     const hook = await scene.waiting(tmux.env);
     await tmux.attach();
     await scene.ends(hook, 'keyboard');
+  });
+
+  test('a phone is not told "Denied" when keys sent to a detached pane may have allowed the command', async (t) => {
+    const { scene, tmux } = await inTmux(t);
+    const hook = await scene.waiting(tmux.env, payload('permission_request.bash'));
+    await tmux.sendKeys('yes');
+    await scene.phone.run(['answer', 'deny']);
+    await hook.succeeded();
+    assert.equal(await scene.lastReason(), 'answered_unsure');
   });
 
   test('with tmux frozen or missing, the pane alone decides', async (t) => {
