@@ -58,7 +58,7 @@ export async function openStream(t, relay, path, options) {
   await once(lines, 'line');
   const messages = () => events.filter(({ event }) => event === 'message').map(({ message }) => message);
   const receives = (count) => until(() => messages().length >= count && messages(), `${count} messages on ${path}`);
-  return { response, events, receives };
+  return { response, lines, events, receives };
 }
 
 /** A bare connection, with all that it has read in `text`. */

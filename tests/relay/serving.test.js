@@ -79,7 +79,7 @@ test("it serves each of the app's files with its type, and lets browsers revalid
   for (const name of names) {
     const { text, headers } = await request(relay, `/${name}`);
     assert.equal(text, readFileSync(join(folder, name), 'utf8'), name);
-    assert.ok(headers['content-type'].startsWith(types[extname(name).slice(1)] ?? 'application/manifest+json'), name);
+    assert.ok(headers['content-type'].startsWith(types[extname(name).slice(1)] ?? 'application/json'), name);
     const again = await request(relay, `/${name}`, { headers: { 'if-none-match': `W/${headers.etag}` } });
     assert.deepEqual([again.status, again.text], [304, '']);
   }
