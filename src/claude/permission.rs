@@ -97,7 +97,7 @@ impl Form<'_> {
     fn add_file_body(&mut self, style: Style, label: &str, body: &str) {
         let body = body.replace("\r\n", "\n");
         let end = body.char_indices().nth(MAX_FILE_CHARS).map_or(body.len(), |(at, _)| at);
-        let limit = text::fit(&body[..end], Strictness::Exact, self.blocks.room().saturating_sub(2_000)).bytes;
+        let limit = text::fit(&body[..end], Strictness::Exact, self.blocks.room_for(1).saturating_sub(2_000)).bytes;
         self.blocks.add_up_to(style, label, &body, limit);
     }
 

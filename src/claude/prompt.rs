@@ -6,7 +6,7 @@ use super::event::{Event, Name, PLAN_TOOL, QUESTION_TOOL};
 use super::{permission, project, question};
 use crate::config::keys::{self, Key};
 use crate::prompt::{Action, Blocks, Card, Kind, Style};
-use crate::text;
+use crate::text::{self, Strictness};
 
 /// The setting that turns this event's prompts off. `None` when the event is no prompt.
 pub fn switch(event: &Event) -> Option<&'static Key> {
@@ -71,7 +71,8 @@ pub fn finished_turn(message: &str, thrifty: bool) -> Card {
         let line_start = starts().filter(|(_, each)| *each == '\n').last();
         let (start, ending) = message.split_at(line_start.or(starts().last()).map_or(0, |(at, _)| at));
         blocks = new_blocks();
-        blocks.add_up_to(Style::Markdown, "", start, blocks.room() - ENDING_BYTES * 4 / 3);
+        let kept_back = text::fit(ending, Strictness::Prose, 2 * ENDING_BYTES).bytes;
+        blocks.add_up_to(Style::Markdown, "", start, blocks.room_for(2) - kept_back);
         blocks.add(Style::Markdown, "", ending.trim_start());
     }
     Card::new(Kind::Done, "Claude finished", blocks.finish(), &[Action::FollowUp, Action::Dismiss])

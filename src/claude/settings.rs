@@ -170,6 +170,16 @@ pub fn check(text: &str) -> Result<()> {
     let parsed = parsed.map_err(|error| refusal(error.range().start, &error.kind().to_string()))?;
     match parsed.value.as_ref().and_then(|top| wrong_shape(top).or_else(|| duplicate_key(top))) {
         Some((at, cause)) => Err(refusal(at, &cause)),
+        // The parser takes any Unicode space between tokens, such as those in a snippet copied from a web page.
+        None if parsed.value.is_some() && !Json::new(text).is_valid_object() => {
+            let is_odd = |(at, each): &(usize, char)| {
+                *at > 0 && !each.is_ascii() && (each.is_whitespace() || *each == '\u{feff}')
+            };
+            Err(refusal(
+                text.char_indices().find(is_odd).map_or(0, |(at, _)| at),
+                "JSON does not allow this kind of space",
+            ))
+        }
         None => Ok(()),
     }
 }

@@ -56,6 +56,7 @@ fn is_more_work(entry: Json) -> bool {
     let attachment = entry.get("attachment");
     match &*entry.get("type").text() {
         "queue-operation" => entry.get("operation").text() == "enqueue",
+        "user" => entry.get("message").get("content").text().starts_with("Stop hook feedback"),
         "attachment" => {
             attachment.get("hookEvent").text() == "Stop"
                 && matches!(&*attachment.get("type").text(), "hook_blocking_error" | "hook_additional_context")

@@ -18,7 +18,13 @@ pub struct Setting<'a> {
 
 /// The file's lines, each with its ending.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.split_inclusive(if text.contains('\n') { '\n' } else { '\r' })
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let end = rest.find(['\r', '\n']).map_or(rest.len(), |at| at + 1 + usize::from(rest[at..].starts_with("\r\n")));
+        let line;
+        (line, rest) = rest.split_at(end);
+        Some(line).filter(|line| !line.is_empty())
+    })
 }
 
 /// `None` for a line that sets nothing.

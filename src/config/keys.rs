@@ -77,12 +77,9 @@ impl Key {
     /// The one spelling of `typed`. A span counts from `set_at`, in Unix seconds, and needs it.
     pub fn parse(&self, typed: &str, set_at: Option<u64>) -> Result<String> {
         self.kind.parse(typed, set_at).ok_or_else(|| {
-            Error::new(format!(
-                "{} cannot be \"{}\": it takes {}",
-                self.name,
-                text::line(typed, 60),
-                self.kind.accepts()
-            ))
+            // An address may have been refused for the password in it.
+            let shown = if self.kind == Url { "that".into() } else { format!("\"{}\"", text::line(typed, 60)) };
+            Error::new(format!("{} cannot be {shown}: it takes {}", self.name, self.kind.accepts()))
         })
     }
 }

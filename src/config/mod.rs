@@ -6,6 +6,7 @@ pub mod url;
 pub mod value;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 use miniserde::{Deserialize, Serialize};
@@ -77,9 +78,7 @@ impl Config {
     fn add_file(&mut self, home: &Home) -> Result<()> {
         let path = home.config_file();
         let Some(bytes) = files::read(&path)? else { return Ok(()) };
-        // A span typed into the file counts from when the file was saved.
-        let saved = path.metadata().and_then(|found| found.modified()).ok();
-        let saved = saved.and_then(|time| time.duration_since(UNIX_EPOCH).ok()).map(|since| since.as_secs());
+        let saved = saved_at(&path);
         for (number, line) in (1..).zip(file::lines(&String::from_utf8_lossy(&bytes))) {
             let added = file::parse_line(line)
                 .and_then(|found| found.map_or(Ok(()), |found| self.add(found.key, found.value, Source::File, saved)));
@@ -128,6 +127,21 @@ impl Config {
     }
 }
 
+/// A span that is typed into the file counts from this Unix time.
+fn saved_at(path: &Path) -> Option<u64> {
+    Some(path.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_secs())
+}
+
+/// The file with such a span as its end, so that saving it again does not start the span again.
+fn with_span_fixed(text: &str, saved: Option<u64>) -> String {
+    let settings = file::lines(text).filter_map(|line| file::parse_line(line).ok().flatten());
+    let typed = settings.filter(|setting| setting.key.name == keys::DO_NOT_DISTURB.name).last();
+    match typed.filter(|it| it.key.parse(it.value, None).is_err()).and_then(|it| it.key.parse(it.value, saved).ok()) {
+        Some(end) => file::edit(Some(text), keys::DO_NOT_DISTURB, Some(&end)),
+        None => text.into(),
+    }
+}
+
 fn is_within([from, to]: [u64; 2], minute: u64) -> bool {
     if from < to { (from..to).contains(&minute) } else { minute >= from || minute < to }
 }
@@ -137,7 +151,7 @@ pub fn set_in_file(home: &Home, key: &Key, value: Option<&str>) -> Result<()> {
     let _lock = Lock::named(home, "config")?;
     let path = home.config_file();
     let old = files::read_text(&path)?;
-    let new = file::edit(old.as_deref(), key, value);
+    let new = file::edit(old.as_ref().map(|old| with_span_fixed(old, saved_at(&path))).as_deref(), key, value);
     if old.map_or(value.is_some(), |old| old != new) {
         files::replace(&path, new.as_bytes())?;
     }

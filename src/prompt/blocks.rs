@@ -46,8 +46,9 @@ impl Blocks {
         Self { room: 2_100, ..Self::new() }
     }
 
-    pub fn room(&self) -> usize {
-        self.room
+    /// The bytes of text that this many more blocks can hold between them, if they have no labels.
+    pub fn room_for(&self, count: usize) -> usize {
+        self.room.saturating_sub(count * BLOCK_OVERHEAD)
     }
 
     /// Adds text that may be cut. Empty text adds nothing.

@@ -92,8 +92,13 @@ impl Courier {
     /// The first part is the first that a relay forgets. A notification in the ntfy app is on the phone for good.
     fn relay_still_has(&self, device: &Device, receipt: Option<&str>) -> bool {
         let (Some(app), Some(id)) = (&device.app, receipt) else { return receipt.is_some() };
-        let found = self.route.relay.poll(&app.channel.down_topic, &format!("since=all&id={id}"));
-        found.map_or_else(|failure| matches!(failure, Failure::Busy(_)), |messages| !messages.is_empty())
+        let mut patience = Patience::new(Duration::ZERO, Duration::MAX);
+        loop {
+            match self.route.relay.poll(&app.channel.down_topic, &format!("since=all&id={id}")) {
+                Err(failure) if patience.again(&failure) => {}
+                found => return found.is_ok_and(|messages| !messages.is_empty()),
+            }
+        }
     }
 
     fn deliver(&self, device: &Device, since_start: Stopwatch) -> Result<Vec<String>, Failure> {

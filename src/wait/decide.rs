@@ -10,6 +10,8 @@ use crate::prompt::Action;
 pub const STATUS_LAG: u64 = 1_000;
 /// A terminal's access time moves once in this long, so a key can be this much later than it says.
 const INPUT_BLUR: u64 = 8_000;
+/// A first failure gets a second attempt, unless it took so long that the relay must be hanging.
+const SECOND_CHANCE_WITHIN: u64 = 2_500;
 /// How long a hold puts up with a relay that fails before it has the card, fails later, or asks for a pause.
 const PATIENCE_AT_FIRST: u64 = 500;
 const PATIENCE_LATER: u64 = 45_000;
@@ -106,6 +108,7 @@ pub enum Step {
 #[derive(Clone, Copy, Default)]
 struct RouteState {
     has_card: bool,
+    has_failed: bool,
     is_out_of_quota: bool,
     /// For each leg that is failing, when a hold stops counting on it.
     given_up_at: [Option<u64>; 2],
@@ -248,6 +251,9 @@ impl<'a> Wait<'a> {
             Health::QuotaSpent => Some(now),
             Health::Busy => Some(now + PATIENCE_WHEN_BUSY),
             Health::Down if state.has_card || leg == Leg::Back => Some(now + PATIENCE_LATER),
+            Health::Down if !std::mem::replace(&mut state.has_failed, true) && now < sent_at + SECOND_CHANCE_WITHIN => {
+                None
+            }
             Health::Down => Some(sent_at + PATIENCE_AT_FIRST),
         };
         let given_up_at = &mut state.given_up_at[leg as usize];
