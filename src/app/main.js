@@ -25,7 +25,7 @@ const tabs = [
 ];
 const navigation = h('nav', {}, tabs);
 const showNews = list(news, (/** @type {string} */ text) =>
-  ({ element: h('div', 'news', h('p', {}, text), button('OK', () => amendPhone({ news: '' }), 'quiet')) }));
+  ({ element: h('div', 'news', h('p', {}, text), button('OK', dismissNews, 'quiet')) }));
 
 /** @type {URLSearchParams | undefined} The pairing link, which lives only here. */
 let link;
@@ -33,6 +33,14 @@ let link;
 let screen;
 let screenName = '';
 let lastTick = Date.now();
+/** An error that nothing expected. It is not stored, since the storage may be what failed. */
+let mishap = '';
+
+function dismissNews() {
+  if (!mishap) amendPhone({ news: '' });
+  mishap = '';
+  render();
+}
 
 function takeLink() {
   const fragment = new URLSearchParams(location.hash.slice(1));
@@ -66,7 +74,7 @@ function render() {
       scrollTo(0, 0);
       main.querySelector('h1')?.focus({ preventScroll: true });
     }
-    showNews([phone().news ?? ''].filter(Boolean));
+    showNews([mishap || phone().news || ''].filter(Boolean));
     screen?.update?.();
   });
   navigation.hidden = name.startsWith('pair');
@@ -107,7 +115,7 @@ async function start() {
     render();
   });
   addEventListener('online', () => connectAll(true));
-  addEventListener('unhandledrejection', ({ reason }) => showNews([explain(reason)]));
+  addEventListener('unhandledrejection', ({ reason }) => (mishap = explain(reason)));
   document.addEventListener('visibilitychange', wake);
   navigator.serviceWorker?.addEventListener('message', ({ data }) => location.replace(data));
   navigator.serviceWorker?.startMessages();

@@ -100,9 +100,9 @@ interface Setting {
   kind: string;
   value: string;
   source: string;
-  min?: string | number;
-  max?: string | number;
-  choices?: string[];
+  min?: number | null;
+  max?: number | null;
+  choices?: string[] | null;
 }
 
 interface ComputerState {
@@ -146,6 +146,8 @@ interface Computer extends Peer {
   pending: { key: string; value: string | null; seq: number; at: number }[];
   /** The subscription last handed over, and the change that first carried it. */
   push?: { subscription: Subscription; seq: number };
+  /** Cards sent before this time of the relay's may not know of a silence that was set here. */
+  hushedUntil?: number;
   /** The relay's id for the last change, once it has taken it. */
   changeEvent?: string;
   /** Seconds by which the relay's clock is ahead of the phone's. */

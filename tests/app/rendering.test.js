@@ -8,9 +8,10 @@ import { ROOT } from '../support/paths.js';
 import { Phone, needsPhone } from '../support/phone.js';
 
 const PIECES = [
-  '\n', '\n', '\n\n', ' ', '  ', '\t', '*', '**', '_', '`', '```', '~~~', '# ', '### ', '- ', '+', '-', '@', '1. ', '> ',
-  '|', '\n|-|-|\n', '\n---\n', '[', ']', '(', ')', '](', '![', '\\', '&amp;', '&', '"', 'word', 'x', '42', '漢字', '😀',
-  'עברית', '⟨U+202E⟩', '<script>alert(1)</script>', '<img src=x onerror=alert(1)>', '<a href="//localhost">', '<!--',
+  '\n', '\n', '\n\n', ' ', '  ', '\t', '*', '**', '_', '`', '```', '~~~', '# ', '### ', '- ', '+', '-', '@', '1. ',
+  '> ', '|', '\n|-|-|\n', '\n---\n', '[', ']', '(', ')', '](', '![', '\\', '&amp;', '&', '"', 'word', 'x', '42',
+  '漢字', '😀', 'עברית', '⟨U+202E⟩', '<script>alert(1)</script>', '<img src=x onerror=alert(1)>',
+  '<a href="//localhost">', '<!--',
   'https://localhost/a', 'http://', 'javascript:alert(1)', 'data:text/html,x', '[go](javascript:alert(1))',
   '[https://good.invalid](https://bad.invalid)', '![picture](https://localhost/a.png)', '\u2028',
 ];

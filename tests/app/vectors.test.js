@@ -59,7 +59,9 @@ test('the app signs as the vectors do', async () => {
     const good = json && verify('sha256', message, { key, dsaEncoding: 'ieee-p1363' }, bytes.subarray(0, 64));
     return good ? json : null;
   };
-  for (const { name, public_key, signed, json } of vectors.signed) assert.equal(verified(public_key, signed), json, name);
+  for (const { name, public_key, signed, json } of vectors.signed) {
+    assert.equal(verified(public_key, signed), json, name);
+  }
 
   const { json } = vectors.signed[0];
   const keys = await newSigningKeys(false);

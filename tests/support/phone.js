@@ -14,11 +14,11 @@ const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
 /** The app in Chromium at phone size. `page` and `context` are Playwright's, for whatever is not here. */
 export class Phone {
   /** `options` go to Playwright's context: `colorScheme`, `viewport`, `userAgent`, `permissions` and so on. */
-  static async open(t, { env, ...options } = {}) {
+  static async open(t, options = {}) {
     const home = scratchFolder(t);
     const context = await chromium.launchPersistentContext(join(home, 'profile'), {
       executablePath: which('chromium'),
-      env: { PATH: SYSTEM_PATH, HOME: home, LANG: 'C.UTF-8', ...env },
+      env: { PATH: SYSTEM_PATH, HOME: home, LANG: 'C.UTF-8' },
       // No name resolves, so neither the browser nor a default address can reach beyond this machine.
       args: ['--disable-gpu', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost'],
       viewport: { width: 390, height: 844 },
@@ -53,7 +53,9 @@ export class Phone {
       await this.tap('Pair');
     }
     await this.shows('Paired with');
-    await this.tap('OK');
+    const news = this.page.locator('.news');
+    await this.tap('OK', news);
+    await news.waitFor({ state: 'detached' });
   }
 
   /** The cards that can be answered now, or those of them that hold `text`. */

@@ -20,8 +20,13 @@ async function sendChange(pair, addition) {
 }
 
 /** @param {string} pair @param {string} key @param {string | null} value */
-export const changeSetting = (pair, key, value) => sendChange(pair, ({ pending }, seq) =>
-  ({ pending: [...pending.filter((setting) => setting.key !== key), { key, value, seq, at: Date.now() }] }));
+export const changeSetting = (pair, key, value) => sendChange(pair, ({ pending, state }, seq) => {
+  const kind = state.settings.find((setting) => setting.key === key)?.kind ?? '';
+  // A card sets out before its computer has read the change, so until then the phone keeps a silence by itself.
+  const silence = ['span', 'hours'].includes(kind) && value && value !== 'off' && { hushedUntil: Infinity };
+  const others = pending.filter((setting) => setting.key !== key);
+  return { ...silence, pending: [...others, { key, value, seq, at: Date.now() }] };
+});
 
 /** @param {string} pair @param {Subscription} subscription */
 export const shareSubscription = (pair, subscription) =>

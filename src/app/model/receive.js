@@ -38,13 +38,16 @@ export async function receive({ topic, message: envelope, time }) {
     await amendPrompt(computer.id, message.id, (entry) => ({
       ...(entry.card ? {} : card),
       deadline: time + message.ttl,
-      soundAt: entry.soundAt ?? (message.sound ? time : undefined),
+      soundAt: entry.soundAt ?? (message.sound && time > (computer.hushedUntil ?? 0) ? time : undefined),
     }));
   } else if (message.type === 'closed') {
     await amendPrompt(computer.id, message.id, ({ closed }) => ({ closed: closed ?? { ...message, time } }));
   } else if (message.type === 'state') {
-    await computers.amend(computer.id, ({ state, pending }) =>
-      (message.at < state.at ? {} : { state: message, pending: pending.filter(({ seq }) => seq > message.seq) }));
+    await computers.amend(computer.id, ({ state, pending: before, hushedUntil = 0 }) => {
+      if (message.at < state.at) return {};
+      const pending = before.filter(({ seq }) => seq > message.seq);
+      return { state: message, pending, hushedUntil: pending.length ? hushedUntil : Math.min(hushedUntil, time + 2) };
+    });
   } else if (message.type === 'removed') {
     await forget(computer, `${computer.state.computer} removed this phone.`);
   }

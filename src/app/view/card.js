@@ -31,9 +31,7 @@ export function cardView(first) {
   const acknowledge = button('OK', dismiss);
   const element = h('article', { class: `card ${card.kind}`, 'aria-label': card.title, 'data-id': first.id },
     h('header', {},
-      h('span', 'badge', icon(card.kind)),
-      h('div', {}, h('h2', {}, card.title), h('p', 'origin', origin(card))),
-      timeLeft),
+      h('span', 'badge', icon(card.kind)), h('h2', {}, card.title), timeLeft, h('p', 'origin', origin(card))),
     card.agent && h('p', 'hint', `Asked by the subagent ${card.agent}`),
     card.blocks.map(blockElement),
     card.kind === 'notice' ? button('Dismiss', dismiss) : form.element,

@@ -56,7 +56,8 @@ export function inboxScreen(wanted) {
 
       const target = wanted && element.querySelector(`[data-id="${CSS.escape(wanted)}"]`);
       if (target) {
-        target.scrollIntoView();
+        // After the render, which may scroll too.
+        queueMicrotask(() => target.scrollIntoView());
         wanted = '';
       }
     },

@@ -28,14 +28,14 @@ function hoursControl({ value, label }, id, set) {
 
 /** @param {Setting} setting @param {(value: string) => void} set @returns {Child[]} */
 function control(setting, set) {
-  const { key: id, kind, value, min, max, choices = SPANS } = setting;
+  const { key: id, kind, value, min, max, choices } = setting;
   if (kind === 'hours') return hoursControl(setting, id, set);
   if (kind === 'switch') {
     const onchange = () => set(value === 'on' ? 'off' : 'on');
     return [h('input', { id, type: 'checkbox', role: 'switch', checked: value === 'on', onchange })];
   }
   const onchange = () => input.reportValidity() && set(kind === 'seconds' ? String(Number(input.value)) : input.value);
-  const options = [...new Set([...(kind === 'span' ? SPANS : choices), value])]
+  const options = [...new Set([...(kind === 'span' ? SPANS : choices ?? []), value])]
     .map((choice) => h('option', { value: choice, selected: choice === value }, localTime(choice)));
   const limits = kind === 'seconds' ? { type: 'number', inputmode: 'numeric', min, max } : { maxlength: 64 };
   const input = ['choice', 'span'].includes(kind)

@@ -12,6 +12,10 @@ const places = () =>
 export function steadily(render) {
   const before = places();
   render();
+  // When a long card goes, the next one must not be met at its buttons with its text scrolled away.
+  const metHalfway = [...places()].find(([card, top]) =>
+    top < 0 && (before.get(card) ?? 0) >= 0 && card.getBoundingClientRect().bottom > 0);
+  metHalfway?.[0].scrollIntoView();
   for (const [card, top] of places()) {
     if (Math.abs(top - (before.get(card) ?? Infinity)) < 4) continue;
     card.classList.add('settling');
