@@ -37,8 +37,26 @@ pub struct Latest {
     pub phone_is_told: bool,
     pub desk_is_told: bool,
     pub had_card: bool,
-    /// Unix seconds. If `PreToolUse` left it open, `PermissionRequest` reports it again straight after.
-    pub pre_tool_use_ended: Option<u64>,
+    /// The event that reported it, the client that sent that, and when its hook last acted, in Unix milliseconds.
+    pub event: String,
+    pub client: Option<u32>,
+    pub touched_at: u64,
+}
+
+impl Latest {
+    /// Whether `self` is the prompt that `earlier` was: `PermissionRequest` follows a `PreToolUse` that left it open,
+    /// and two entries in the settings each run a hook for one event.
+    pub fn repeats(&self, earlier: &Self) -> bool {
+        let age = self.touched_at.abs_diff(earlier.touched_at);
+        let is_in_time = if self.event == earlier.event {
+            age < 1_000 && self.client.is_some() && self.client == earlier.client
+        } else {
+            age < 10_000 && earlier.event == "PreToolUse"
+        };
+        is_in_time
+            && (&self.call, &self.agent, self.notice.subject())
+                == (&earlier.call, &earlier.agent, earlier.notice.subject())
+    }
 }
 
 /// Why a `Stop` is not the end of the work.

@@ -6,6 +6,7 @@ use crate::config::{Config, keys};
 use crate::desktop;
 use crate::error::Result;
 use crate::home::Home;
+use crate::phone::device::Device;
 use crate::prompt::Card;
 
 pub const COMMAND: Command = Command {
@@ -39,7 +40,9 @@ fn run(call: &Call) -> Result<()> {
     };
     let event = Event::skim(sample)?.expect("each sample is a prompt");
     let card = Card { project: "ccn test".into(), session: String::new(), ..prompt::card(&event, "", true) };
-    say!("Sending a test to your phone. Answer it there.");
+    if Device::any_paired(&Home::find()?) {
+        say!("Sending a test to your phone. Answer it there.");
+    }
     let (answer, phone) = ask_phones(call, card.clone(), None)?;
     say!("{phone} answered: {}", card.summary(&answer));
     Ok(())

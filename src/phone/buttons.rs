@@ -64,7 +64,7 @@ impl Buttons {
             shown.push(("More…", format!("{MORE}{}", first + shown.len())));
         }
         let glance = outgoing.card.glance();
-        let needs_terminal = answers.is_empty() && !matches!(outgoing.card.kind, Kind::Notice | Kind::Done);
+        let needs_terminal = answers.is_empty() && !outgoing.card.session.is_empty();
         let body = if needs_terminal { format!("{}\n\nAnswer at the terminal.", glance.body) } else { glance.body };
         self.notification(relay, &outgoing.id, &Glance { body, ..glance }, shown, sound)
     }

@@ -1,6 +1,9 @@
 //! What phones change on this computer. With no daemon, it waits on the relay until a hook looks.
 
 use std::path::PathBuf;
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use miniserde::{Deserialize, Serialize, json};
 
@@ -51,6 +54,18 @@ pub fn pick_up(home: &Home, needed_at: u64) {
                 Route::each(home, apps, |route| look(home, route));
             }
         });
+    }
+}
+
+/// [`pick_up`] for a caller that a slow relay must not hold up. The look goes on in the background.
+pub fn pick_up_within(home: &Home, limit: Duration) {
+    if Device::any_paired(home) {
+        let ((done, finished), home, now) = (mpsc::channel::<()>(), home.clone(), clock::unix_millis());
+        thread::spawn(move || {
+            pick_up(&home, now);
+            drop(done);
+        });
+        let _ = finished.recv_timeout(limit);
     }
 }
 

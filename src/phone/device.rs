@@ -146,6 +146,11 @@ impl Device {
         files::remove(&Self::path(home, id))
     }
 
+    /// Whether it has an alert apart from the card itself.
+    pub fn can_buzz(&self) -> bool {
+        self.app.as_ref().is_some_and(|app| app.push.is_some() || app.doorbell.is_some())
+    }
+
     /// How it learns of a card while it is locked, or why it does not.
     pub fn alerts(&self) -> Result<&'static str> {
         let Some(app) = &self.app else { return Ok("buttons in the ntfy app") };

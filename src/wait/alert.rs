@@ -5,17 +5,21 @@ use std::time::Duration;
 
 use miniserde::{Deserialize, Serialize};
 
+use super::dispatch::Print;
 use super::registry;
+use crate::claude::decision;
 use crate::config::Config;
 use crate::config::keys::Key;
-use crate::error::Result;
+use crate::error::{Context, Result};
 use crate::home::{Home, Stored};
 use crate::phone::device::{Device, PushStatus};
 use crate::phone::route::Outgoing;
 use crate::phone::{changes, push};
-use crate::{files, journal};
+use crate::prompt::Glance;
+use crate::{desktop, files, journal};
 
 const TOGETHER_MS: u64 = 3_000;
+const LOOK_IN_HOOK: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Leave {
@@ -24,9 +28,8 @@ pub enum Leave {
     TurnedOff,
 }
 
-/// Whether an alert that fell due at `due_at`, in Unix milliseconds, may sound, given the phones' latest changes.
-pub fn ask_leave(home: &Home, switch: Option<&Key>, due_at: u64) -> Leave {
-    changes::pick_up(home, due_at);
+/// Whether an alert may sound, by the settings as they are stored. The phones' changes are to be picked up first.
+pub fn leave(home: &Home, switch: Option<&Key>) -> Leave {
     let config = Config::load(home);
     match switch {
         Some(switch) if !config.is_on(switch) => Leave::TurnedOff,
@@ -34,6 +37,16 @@ pub fn ask_leave(home: &Home, switch: Option<&Key>, due_at: u64) -> Leave {
         // What has no switch is a test or news of a pairing, which a person asked for or must hear.
         _ => Leave::Granted,
     }
+}
+
+/// For where there is no desktop: the client writes the hook's `terminalSequence` to its terminal.
+pub fn through_terminal(home: &Home, switch: &Key, glance: &Glance, print: Print) -> Result<()> {
+    changes::pick_up_within(home, LOOK_IN_HOOK);
+    if leave(home, Some(switch)) != Leave::Granted {
+        return Ok(());
+    }
+    print(&decision::terminal_sequence(&desktop::terminal_sequence(&glance.title, &glance.body)))
+        .cannot("print the alert")
 }
 
 #[derive(Serialize, Deserialize, Default)]
@@ -57,10 +70,8 @@ pub fn claim_buzz(home: &Home, outgoing: &Outgoing, due_at: u64) -> bool {
 }
 
 pub fn buzz_all(home: &Home, devices: &[Device], outgoing: &Outgoing, life: Duration) {
-    let can_buzz =
-        |device: &&Device| device.app.as_ref().is_some_and(|app| app.push.is_some() || app.doorbell.is_some());
     thread::scope(|scope| {
-        for device in devices.iter().filter(can_buzz) {
+        for device in devices.iter().filter(|device| device.can_buzz()) {
             scope.spawn(move || {
                 if let Err(error) = buzz(home, device, outgoing, life) {
                     journal::record_error(home, error.at(format_args!("cannot alert {}", device.name)));

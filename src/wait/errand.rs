@@ -9,7 +9,8 @@ use miniserde::{Deserialize, Serialize, json};
 use super::alert::{self, Leave};
 use super::notification::Reminder;
 use crate::claude::transcript::{self, Bookmark};
-use crate::config::{Config, keys};
+use crate::config::Config;
+use crate::config::keys::{self, Key};
 use crate::error::{Error, Result};
 use crate::files::Lock;
 use crate::home::Home;
@@ -23,6 +24,7 @@ use crate::{claude, clock, desktop, journal, system};
 
 pub const COMMAND: &str = "errand";
 const NOTICE_LIFE: Duration = Duration::from_secs(3600);
+const LOOK_FOR_DESKTOP: Duration = Duration::from_secs(1);
 const PATIENCE_WHEN_DOWN: Duration = Duration::from_secs(30);
 const PATIENCE_WHEN_BUSY: Duration = Duration::from_secs(600);
 
@@ -53,7 +55,12 @@ pub fn stop_all(home: &Home) -> Result<()> {
 }
 
 impl Errand {
+    /// Starts no process if there is nothing to do.
     pub fn send(self, home: &Home) {
+        let Self { close, desktop, notice, reminder, news, pick_up_changes, .. } = &self;
+        if matches!((close, desktop, notice, reminder, news, pick_up_changes), (None, None, None, None, None, false)) {
+            return;
+        }
         let variables = [proxy::ENVIRONMENT, desktop::ENVIRONMENT, claude::client::ENVIRONMENT];
         if let Err(error) = system::run_detached(&[COMMAND], &variables, json::to_string(&self).as_bytes()) {
             journal::record_error(home, error);
@@ -93,7 +100,11 @@ impl Errand {
                 changes::pick_up(home, due_at);
             }
             if (self.desktop.is_some() || self.notice.is_some()) && !self.turn_goes_on() {
-                self.alert(home, due_at);
+                let switch = self.switch.as_ref().and_then(|name| keys::find(name).ok());
+                if let Some(glance) = &self.desktop {
+                    scope.spawn(move || show_on_desktop(home, switch, glance));
+                }
+                self.notice.iter().for_each(|card| send_notice(home, switch, card, due_at));
             }
         });
         if let Some(Err(error)) = self.reminder.map(|reminder| reminder.run(home)) {
@@ -107,24 +118,27 @@ impl Errand {
             transcript.turn_goes_on()
         })
     }
+}
 
-    fn alert(&self, home: &Home, due_at: u64) {
-        let leave = alert::ask_leave(home, self.switch.as_ref().and_then(|name| keys::find(name).ok()), due_at);
-        let is_wanted = leave == Leave::Granted && Config::load(home).is_on(keys::DESKTOP_NOTIFICATIONS);
-        thread::scope(|scope| {
-            if let Some(card) = self.notice.clone().filter(|_| leave != Leave::TurnedOff) {
-                scope.spawn(move || {
-                    let outgoing = Outgoing::new(card);
-                    let sound = leave == Leave::Granted && alert::claim_buzz(home, &outgoing, due_at);
-                    announce(home, Device::all(home), &outgoing, sound);
-                });
-            }
-            let shown =
-                self.desktop.as_ref().filter(|_| is_wanted).map(|glance| desktop::show(&glance.title, &glance.body));
-            if let Some(Err(error)) = shown {
-                journal::record_error(home, error);
-            }
-        });
+fn show_on_desktop(home: &Home, switch: Option<&Key>, glance: &Glance) {
+    changes::pick_up_within(home, LOOK_FOR_DESKTOP);
+    let is_wanted =
+        alert::leave(home, switch) == Leave::Granted && Config::load(home).is_on(keys::DESKTOP_NOTIFICATIONS);
+    if let Some(Err(error)) = is_wanted.then(|| desktop::show(&glance.title, &glance.body)) {
+        journal::record_error(home, error);
+    }
+}
+
+fn send_notice(home: &Home, switch: Option<&Key>, card: &Card, due_at: u64) {
+    changes::pick_up(home, due_at);
+    let (leave, outgoing) = (alert::leave(home, switch), Outgoing::new(card.clone()));
+    if leave != Leave::TurnedOff {
+        announce(
+            home,
+            Device::all(home),
+            &outgoing,
+            leave == Leave::Granted && alert::claim_buzz(home, &outgoing, due_at),
+        );
     }
 }
 
@@ -138,7 +152,7 @@ fn announce(home: &Home, devices: Vec<Device>, notice: &Outgoing, sound: bool) {
     });
 }
 
-fn deliver(home: &Home, devices: Vec<Device>, write: impl Fn(&Device) -> Vec<Letter> + Sync) {
+pub(super) fn deliver(home: &Home, devices: Vec<Device>, write: impl Fn(&Device) -> Vec<Letter> + Sync) {
     Route::each(home, devices, |route| {
         let mut patience = Patience::new(PATIENCE_WHEN_DOWN, PATIENCE_WHEN_BUSY);
         for device in &route.devices {

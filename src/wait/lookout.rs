@@ -6,16 +6,21 @@ use super::reason::Reason;
 use super::registry::{Mark, Registration};
 use crate::claude::status::StatusFile;
 use crate::claude::transcript::Transcript;
+use crate::home::Home;
+use crate::phone::device::Device;
 use crate::system;
 
-pub struct Lookout {
+pub struct Lookout<'a> {
+    pub home: &'a Home,
+    /// The ids of the devices that get the card.
+    pub phones: Vec<&'a str>,
     pub registration: Registration,
     pub client: Option<u32>,
     pub status: Option<StatusFile>,
     pub transcript: Option<Transcript>,
 }
 
-impl Lookout {
+impl Lookout<'_> {
     pub fn look(&mut self) -> Vec<Event> {
         let mut events: Vec<_> = self.status.iter().filter_map(StatusFile::read).map(Event::Dialog).collect();
         events.extend(self.registration.new_marks().into_iter().map(|mark| match mark {
@@ -26,6 +31,10 @@ impl Lookout {
             (system::was_terminated(), Reason::Interrupted),
             (system::output_is_closed() || self.client.is_some_and(|pid| !system::is_alive(pid)), Reason::ClientGone),
             (self.transcript.as_mut().is_some_and(Transcript::turn_goes_on), Reason::TurnGoesOn),
+            (
+                !self.phones.is_empty() && !self.phones.iter().any(|id| Device::is_paired(self.home, id)),
+                Reason::NoPhone,
+            ),
         ];
         events.extend(signs.into_iter().filter_map(|(seen, reason)| seen.then_some(Event::Over(reason))));
         events

@@ -1,10 +1,12 @@
 //! Waiting for a person: the pure decision, what feeds it, and what each hook event makes of it.
 
+mod alarm;
 pub mod alert;
 mod courier;
 pub mod decide;
 pub mod dispatch;
 pub mod errand;
+mod first_alerts;
 mod lookout;
 mod notification;
 mod prompted;

@@ -2,24 +2,25 @@
 
 use miniserde::{Deserialize, Serialize};
 
-use super::alert::{self, Leave};
+use super::alert;
 use super::decide::{Mode, Rules};
 use super::dispatch::Print;
 use super::errand::Errand;
+use super::first_alerts::{self, Desk, Phone};
 use super::reason::Reason;
-use super::registry::Record;
+use super::registry::{self, Record};
 use super::run::{Plan, find_person};
 use crate::claude::event::Event;
 use crate::claude::session::{Latest, Memory};
 use crate::claude::status::StatusFile;
-use crate::claude::{client, decision, prompt};
+use crate::claude::{client, prompt};
 use crate::config::Config;
 use crate::config::keys::{self, Key};
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::home::Home;
 use crate::phone::device::Device;
 use crate::presence::Presence;
-use crate::{clock, desktop, journal, system};
+use crate::{desktop, journal, system};
 
 /// Gives the prompt whichever of its alerts it has not had.
 pub fn handle(home: &Home, event: &Event, switch: &'static Key, print: Print) -> Result<Reason> {
@@ -28,49 +29,44 @@ pub fn handle(home: &Home, event: &Event, switch: &'static Key, print: Print) ->
         return Ok(Reason::Unattended);
     }
     let ends_turn = switch.name == keys::NOTIFY_ON_DONE.name;
-    let prompt = Memory::update(home, &session, |memory| {
+    // Of several dialogs, the memory holds only the newest, and each of the others has its own hook.
+    let is_waited_for =
+        !ends_turn && registry::live(home).iter().any(|wait| wait.session == session && wait.has_main_dialog());
+    let phone = if Device::any_paired(home) { Phone::Reminder } else { Phone::Nothing };
+    let desk = if desktop::available() { Desk::Desktop } else { Desk::Terminal };
+    let desk = if config.is_on(keys::DESKTOP_NOTIFICATIONS) { desk } else { Desk::Nothing };
+    let claimed = Memory::update(home, &session, |memory| {
         // Some prompts, such as a sandbox's for the network, have no event of their own.
         let unreported = || Latest {
             switch: switch.name.into(),
             ends_turn,
             notice: prompt::card(event, config.text(keys::COMPUTER_NAME), true),
+            phone_is_told: is_waited_for,
+            desk_is_told: is_waited_for && desk == Desk::Desktop,
             ..Default::default()
         };
-        let prompt = memory.latest.take().filter(|latest| ends_turn || !latest.ends_turn).unwrap_or_else(unreported);
-        memory.latest = Some(Latest { phone_is_told: true, desk_is_told: true, ..prompt.clone() });
-        prompt
+        memory.latest.take_if(|latest| latest.ends_turn && !ends_turn);
+        let latest = memory.latest.get_or_insert_with(unreported);
+        let (switch, card) =
+            (keys::find(&latest.switch).ok().filter(|switch| config.is_on(switch))?, latest.notice.clone());
+        Some((switch, first_alerts::claim(latest, &card, phone, desk)))
     });
-    let switch = keys::find(&prompt.switch)?;
-    if !config.is_on(switch) {
-        return Ok(Reason::TurnedOff);
-    }
-    let reminder = (!prompt.phone_is_told && Device::any_paired(home)).then(|| Reminder::new(&session, &prompt));
-    let glance = (!prompt.desk_is_told && config.is_on(keys::DESKTOP_NOTIFICATIONS)).then(|| prompt.notice.glance());
-    let reason = if reminder.is_some() || glance.is_some() { Reason::AlertOnly } else { Reason::Repeated };
-    let (desktop, terminal) = if desktop::available() { (glance, None) } else { (None, glance) };
-    if reminder.is_some() || desktop.is_some() {
-        Errand { desktop, reminder, switch: Some(prompt.switch), ..Default::default() }.send(home);
-    }
-    if let Some(glance) =
-        terminal.filter(|_| alert::ask_leave(home, Some(switch), clock::unix_millis()) == Leave::Granted)
-    {
-        let sequence = desktop::terminal_sequence(&glance.title, &glance.body);
-        print(&decision::terminal_sequence(&sequence)).cannot("print the alert")?;
-    }
-    Ok(reason)
+    let Some((switch, (errand, at_terminal))) = claimed else { return Ok(Reason::TurnedOff) };
+    errand.send(home);
+    at_terminal.map_or(Ok(()), |glance| alert::through_terminal(home, switch, &glance, print))?;
+    Ok(Reason::AlertOnly)
 }
 
 /// Watches over a prompt that was left to the terminal, from a detached process.
 #[derive(Serialize, Deserialize)]
 pub struct Reminder {
     client: Option<u32>,
-    session: String,
     prompt: Latest,
 }
 
 impl Reminder {
-    pub fn new(session: &str, prompt: &Latest) -> Self {
-        Self { client: client::pid().or_else(system::parent_id), session: session.into(), prompt: prompt.clone() }
+    pub fn new(prompt: &Latest) -> Self {
+        Self { client: client::pid().or_else(system::parent_id), prompt: prompt.clone() }
     }
 
     pub fn run(self, home: &Home) -> Result<()> {
@@ -80,7 +76,7 @@ impl Reminder {
         let plan = Plan {
             rules: Rules { mode: Mode::Reminder, person: find_person(&config, &presence), ..plan.rules },
             record: Record { client: self.client, agent, call, ends_turn, ..plan.record.clone() },
-            status: StatusFile::find(self.client, &self.session).filter(|_| !ends_turn),
+            status: StatusFile::find(self.client, &notice.session).filter(|_| !ends_turn),
             presence: Some(&presence),
             ..plan
         };

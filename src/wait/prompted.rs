@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use super::alert;
 use super::decide::{Mode, Person, Rules};
 use super::dispatch::Print;
 use super::errand::Errand;
-use super::notification::Reminder;
+use super::first_alerts::{self, Desk, Phone};
 use super::reason::Reason;
 use super::registry::Record;
 use super::run::{Plan, find_person};
@@ -26,13 +27,13 @@ use crate::{clock, desktop, journal};
 
 /// A hold delays the results of background shells and scheduled prompts.
 const HOLD_WITH_BACKGROUND_MS: u64 = 120_000;
-/// `PermissionRequest` follows a `PreToolUse` that gave up within this long.
-const REPEAT_SECONDS: u64 = 10;
+const LOOK_FOR_SWITCH: Duration = Duration::from_millis(1500);
 
 struct Prompt<'a> {
     home: &'a Home,
     event: &'a Event<'a>,
     session: String,
+    call: String,
     switch: &'static Key,
     config: Config,
     presence: Presence,
@@ -44,7 +45,8 @@ pub fn handle(home: &Home, event: &Event, switch: &'static Key, print: Print) ->
     config.problems.iter().take(1).for_each(|problem| journal::record_error(home, problem));
     let bookmark = if event.name == Name::Stop { Bookmark::at_end(event) } else { None };
     let presence = Presence::new(client::pid());
-    let mut prompt = Prompt { home, event, session: event.session(), switch, config, presence, bookmark };
+    let mut prompt =
+        Prompt { home, event, session: event.session(), call: event.call(), switch, config, presence, bookmark };
     prompt.see_if_turned_back_on();
 
     let devices = Device::all(home);
@@ -61,7 +63,7 @@ impl Prompt<'_> {
     fn see_if_turned_back_on(&mut self) {
         let is_off_from_phone = !self.config.is_on(self.switch) && self.config.source(self.switch) == Source::Phone;
         if is_off_from_phone && !client::is_unattended() && find_person(&self.config, &self.presence) == Person::Away {
-            changes::pick_up(self.home, clock::unix_millis());
+            changes::pick_up_within(self.home, LOOK_FOR_SWITCH);
             self.config = Config::load(self.home);
         }
     }
@@ -72,46 +74,51 @@ impl Prompt<'_> {
 
     /// Notes the prompt in the session's memory. Returns whether a follow-up would work, or why there is nothing to do.
     fn admit(&self, memory: &mut Memory, card: &Card) -> Result<bool, Reason> {
-        let (event, call) = (self.event, self.event.call());
+        let event = self.event;
         let unfinished =
             self.ends_turn().then(|| memory.turn_stopped(event)).flatten().filter(|_| event.name == Name::Stop);
-        let earlier =
-            memory.latest.as_mut().filter(|latest| event.name == Name::PermissionRequest && latest.call == call);
-        let is_recent = |at: &u64| clock::unix_seconds().abs_diff(*at) <= REPEAT_SECONDS;
-        let earlier = earlier.and_then(|latest| latest.pre_tool_use_ended.take().filter(is_recent).map(|_| &*latest));
-        if earlier.is_some_and(|latest| latest.had_card) {
-            return Err(Reason::Repeated);
-        }
-        let refusal = if client::is_unattended() && !self.config.is_on(keys::UNATTENDED) {
-            Some(Reason::Unattended)
-        } else if !self.config.is_on(self.switch) {
-            Some(Reason::TurnedOff)
-        } else {
-            unfinished.map(|_| Reason::TurnGoesOn)
-        };
         // If the queue or another hook does not in fact continue the turn, `idle_prompt` is left to alert.
         let is_settled = unfinished == Some(Unfinished::Subagents);
-        memory.latest = Some(Latest {
-            phone_is_told: is_settled || earlier.is_some_and(|latest| latest.phone_is_told),
-            desk_is_told: is_settled || earlier.is_some_and(|latest| latest.desk_is_told),
-            call,
-            agent: event.agent(),
+        let mut latest = Latest { phone_is_told: is_settled, desk_is_told: is_settled, ..self.as_latest(card) };
+        let earlier = memory.latest.take().filter(|earlier| latest.repeats(earlier));
+        let was_given_up = earlier.as_ref().is_some_and(|earlier| earlier.had_card && earlier.event != latest.event);
+        if let Some(earlier) = earlier {
+            (latest.phone_is_told, latest.desk_is_told) = (earlier.phone_is_told, earlier.desk_is_told);
+        }
+        memory.latest = Some(latest);
+        let refusals = [
+            (client::is_unattended() && !self.config.is_on(keys::UNATTENDED), Reason::Unattended),
+            (!self.config.is_on(self.switch), Reason::TurnedOff),
+            (unfinished.is_some(), Reason::TurnGoesOn),
+            (was_given_up, Reason::Repeated),
+        ];
+        match refusals.into_iter().find(|(applies, _)| *applies) {
+            Some((_, reason)) => Err(reason),
+            None => Ok(self.config.is_on(keys::FOLLOW_UP) && client::takes_continuation_after(memory.continuations)),
+        }
+    }
+
+    /// Changes the memory of this prompt. If a newer one has taken its place, the change is not kept.
+    fn remember<T>(&self, card: &Card, change: impl FnOnce(&mut Latest) -> T) -> T {
+        let is_this = |latest: &&mut Latest| latest.call == self.call && latest.switch == self.switch.name;
+        Memory::update(self.home, &self.session, |memory| match memory.latest.as_mut().filter(is_this) {
+            Some(latest) => change(latest),
+            None => change(&mut self.as_latest(card)),
+        })
+    }
+
+    fn as_latest(&self, card: &Card) -> Latest {
+        Latest {
+            call: self.call.clone(),
+            agent: self.event.agent(),
             switch: self.switch.name.into(),
             ends_turn: self.ends_turn(),
             notice: card.to_notice(),
-            had_card: false,
-            pre_tool_use_ended: None,
-        });
-        refusal.map_or(
-            Ok(self.config.is_on(keys::FOLLOW_UP) && client::takes_continuation_after(memory.continuations)),
-            Err,
-        )
-    }
-
-    /// Changes the memory of this prompt, unless a newer one has taken its place.
-    fn remember<T>(&self, change: impl FnOnce(&mut Latest) -> T) -> Option<T> {
-        let is_this = |latest: &&mut Latest| latest.call == self.event.call() && latest.ends_turn == self.ends_turn();
-        Memory::update(self.home, &self.session, |memory| memory.latest.as_mut().filter(is_this).map(change))
+            event: self.event.text("hook_event_name").into(),
+            client: client::pid(),
+            touched_at: clock::unix_millis(),
+            ..Latest::default()
+        }
     }
 
     fn leave(&self, card: &Card, reason: Reason) -> Reason {
@@ -119,62 +126,60 @@ impl Prompt<'_> {
         reason
     }
 
-    fn errand(&self) -> Errand {
-        Errand { switch: Some(self.switch.name.into()), bookmark: self.bookmark.clone(), ..Errand::default() }
+    fn desk_alert(&self, waits: bool) -> Desk {
+        let (name, threshold) = (self.event.name, Duration::from_secs(self.config.seconds(keys::PRESENCE_THRESHOLD)));
+        let just_typed = || self.presence.terminal_idle().is_some_and(|idle| idle < threshold);
+        if !self.config.is_on(keys::DESKTOP_NOTIFICATIONS) || (name == Name::Stop && just_typed()) {
+            Desk::Nothing
+        } else if desktop::available() {
+            Desk::Desktop
+        // A dialog has a `Notification` of its own within seconds, which can print even while this hook waits.
+        } else if !waits && self.call.is_empty() && self.presence.terminal_untouched_for().is_some() {
+            Desk::Terminal
+        } else {
+            Desk::Nothing
+        }
     }
 
-    fn wants_desktop_alert(&self) -> bool {
-        let threshold = Duration::from_secs(self.config.seconds(keys::PRESENCE_THRESHOLD));
-        let just_typed = || self.presence.terminal_idle().is_some_and(|idle| idle < threshold);
-        self.config.is_on(keys::DESKTOP_NOTIFICATIONS)
-            && desktop::available()
-            && !(self.event.name == Name::Stop && just_typed())
+    fn phone_alert(&self, person: Person, waits: bool) -> Phone {
+        match person {
+            Person::Present(_) if self.config.is_on(keys::NOTIFY_WHEN_PRESENT) => Phone::Notice,
+            _ if waits => Phone::Card,
+            // No notification is sure to follow these two.
+            Person::Present(_) if matches!(self.event.name, Name::StopFailure | Name::Elicitation) => Phone::Reminder,
+            Person::Present(_) => Phone::Nothing,
+            Person::Away | Person::Unknown => Phone::Notice,
+        }
     }
 
     fn pursue(&self, card: Card, devices: Vec<Device>, may_follow_up: bool, print: Print) -> Result<Reason> {
-        let person = if devices.is_empty() { Person::Away } else { find_person(&self.config, &self.presence) };
-        let is_present = matches!(person, Person::Present(_));
-        let status = self.terminal_competes().then(|| StatusFile::find(client::pid(), &self.session)).flatten();
+        let person = (!devices.is_empty()).then(|| find_person(&self.config, &self.presence));
         let can_be_answered =
             (card.kind != Kind::Done || may_follow_up) && devices.iter().any(|each| each.can_answer(&card));
-        let waits = can_be_answered && (person == Person::Away || status.is_some());
+        let status = (can_be_answered && self.terminal_competes())
+            .then(|| StatusFile::find(client::pid(), &self.session))
+            .flatten();
+        let waiter = person.filter(|person| can_be_answered && (*person == Person::Away || status.is_some()));
 
-        let alerts_now = if is_present { self.config.is_on(keys::NOTIFY_WHEN_PRESENT) } else { !waits };
-        let alerts_now = alerts_now && !devices.is_empty();
-        // No notification follows these two, so the reminder cannot be left to one.
-        let reminds = is_present && !alerts_now && matches!(self.event.name, Name::StopFailure | Name::Elicitation);
-        let (alerts_desk, mut errand) = (self.wants_desktop_alert(), self.errand());
-        let tells_phone = alerts_now || reminds || waits;
-        let was_told = (tells_phone || alerts_desk || self.event.name == Name::PreToolUse).then(|| {
-            self.remember(|latest| {
-                let before = (latest.phone_is_told, latest.desk_is_told);
-                latest.phone_is_told |= tells_phone;
-                latest.desk_is_told |= alerts_desk;
-                latest.pre_tool_use_ended = (self.event.name == Name::PreToolUse).then(clock::unix_seconds);
-                errand.reminder = reminds.then(|| Reminder::new(&self.session, latest));
-                before
-            })
-        });
-        let (phone_was_told, desk_was_told) = was_told.flatten().unwrap_or_default();
-        errand.desktop = (alerts_desk && !desk_was_told).then(|| card.glance());
-        errand.notice = (alerts_now && !phone_was_told).then(|| card.to_notice());
-        let mut errand = Some(errand).filter(|it| it.desktop.is_some() || it.notice.is_some() || it.reminder.is_some());
+        let phone = person.map_or(Phone::Nothing, |person| self.phone_alert(person, waiter.is_some()));
+        let desk = self.desk_alert(waiter.is_some());
+        let claim = || self.remember(&card, |latest| first_alerts::claim(latest, &card, phone, desk));
+        let (errand, at_terminal) = (phone != Phone::Nothing || desk != Desk::Nothing).then(claim).unwrap_or_default();
+        let mut errand = Some(Errand { bookmark: self.bookmark.clone(), ..errand });
         let mut send_errand = || errand.take().into_iter().for_each(|errand| errand.send(self.home));
 
-        let reason = match person {
-            _ if waits => {
-                let plan = self.plan(card, devices, person, status);
-                let plan = Plan { alerts: !alerts_now && !phone_was_told, ..plan };
+        let reason = match (waiter, person) {
+            (Some(person), _) => {
+                let plan = Plan { alerts: phone == Phone::Card, ..self.plan(card, devices, person, status) };
                 self.wait(plan, &mut send_errand, print)
             }
-            _ if devices.is_empty() => Ok(self.leave(&card, Reason::NoPhone)),
-            Person::Present(_) => Ok(self.leave(&card, Reason::Present)),
-            Person::Unknown if can_be_answered => Ok(self.leave(&card, Reason::PresenceUnknown)),
-            _ => Ok(self.leave(&card, Reason::AlertOnly)),
+            (None, None) => Ok(self.leave(&card, Reason::NoPhone)),
+            (None, Some(Person::Present(_))) => Ok(self.leave(&card, Reason::Present)),
+            (None, Some(Person::Unknown)) if can_be_answered => Ok(self.leave(&card, Reason::PresenceUnknown)),
+            (None, Some(_)) => Ok(self.leave(&card, Reason::AlertOnly)),
         };
-        if reason != Ok(Reason::Repeated) {
-            send_errand();
-        }
+        send_errand();
+        at_terminal.map_or(Ok(()), |glance| alert::through_terminal(self.home, self.switch, &glance, print))?;
         reason
     }
 
@@ -199,7 +204,7 @@ impl Prompt<'_> {
             event: self.event.text("hook_event_name").into(),
             client: client::pid(),
             agent: self.event.agent(),
-            call: self.event.call(),
+            call: self.call.clone(),
             ends_turn: self.ends_turn(),
             ..plan.record.clone()
         };
@@ -219,21 +224,19 @@ impl Prompt<'_> {
             matches!(finished.reason, Reason::PresenceUnknown | Reason::Unreachable | Reason::QuotaSpent);
         let notice = (never_reached && owes_alert && !finished.card_arrived).then(|| finished.card().to_notice());
         let is_told = finished.card_arrived || notice.is_some() || !owes_alert;
-        let close = finished.settle(self.home);
-        if close.is_some() || notice.is_some() {
-            Errand { close, notice, ..self.errand() }.send(self.home);
-        }
+        let (close, switch) = (finished.settle(self.home), Some(self.switch.name.into()));
+        Errand { close, notice, switch, ..Errand::default() }.send(self.home);
         match finished.answer().map(|answer| answer.action).filter(|action| action.is_decision()) {
             _ if finished.reason == Reason::Repeated => {}
             Some(action) => Memory::update(self.home, &self.session, |memory| {
                 memory.followed_up = action == Action::FollowUp;
-                memory.latest.take_if(|latest| latest.call == self.event.call());
+                memory.latest.take_if(|latest| latest.call == self.call);
             }),
-            None => drop(self.remember(|latest| {
+            None => self.remember(finished.card(), |latest| {
                 latest.phone_is_told = is_told;
                 latest.had_card = finished.card_arrived;
-                latest.pre_tool_use_ended = (self.event.name == Name::PreToolUse).then(clock::unix_seconds);
-            })),
+                latest.touched_at = if self.event.name == Name::PreToolUse { clock::unix_millis() } else { 0 };
+            }),
         }
         Ok(finished.reason)
     }

@@ -35,7 +35,7 @@ pub struct Record {
 }
 
 impl Record {
-    fn has_main_dialog(&self) -> bool {
+    pub fn has_main_dialog(&self) -> bool {
         self.event == "PermissionRequest" && self.agent.is_empty()
     }
 

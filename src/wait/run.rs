@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::Duration;
 
-use super::alert::{self, Leave};
+use super::alarm::Alarm;
 use super::courier::{Courier, News};
 use super::decide::{End, Event, Mode, Person, Rules, Step, Wait};
 use super::errand::Errand;
@@ -31,7 +31,7 @@ use crate::system;
 
 const LOOK_INTERVAL: Duration = Duration::from_millis(250);
 const PROBE_INTERVAL: Duration = Duration::from_millis(5);
-const SILENCE_INTERVAL: Duration = Duration::from_secs(2);
+
 const LONGEST_AWAKE: Duration = Duration::from_secs(3600);
 
 /// Everything about one wait. [`Plan::new`] makes a plain hold that nothing at the terminal can end.
@@ -115,7 +115,9 @@ impl<'a> Plan<'a> {
             return Ok(Finished::without_card(outgoing.clone(), Reason::Repeated));
         };
         let (status, transcript) = (self.status.take(), self.transcript.take());
-        let mut lookout = Lookout { registration, client: self.record.client, status, transcript };
+        let phones = routes.iter().flat_map(|route| &route.devices).map(|device| device.id.as_str()).collect();
+        let mut lookout =
+            Lookout { home: self.home, phones, registration, client: self.record.client, status, transcript };
         let (sender, news) = mpsc::channel();
         let (mut has_begun, mut cause, mut alert, mut _awake) = (false, None, None, None);
         let end = loop {
@@ -125,7 +127,7 @@ impl<'a> Plan<'a> {
                     let life = Duration::from_millis(life);
                     self.send_card(&routes, &outgoing, life, &sender);
                     lookout.registration.note_card_sent();
-                    alert = Some(self.alerter(&outgoing, life, &sender));
+                    alert = Some(self.alarm(&outgoing, life, &sender));
                     _awake = self.config.is_on(keys::KEEP_AWAKE).then(|| Awake::start(life.min(LONGEST_AWAKE)));
                 }
                 // The first look may settle the mode, and so comes before the first sleep.
@@ -142,7 +144,7 @@ impl<'a> Plan<'a> {
                     let heard = news.recv_timeout(interval.min(Duration::from_millis(most))).ok();
                     let heard = heard.map(|heard| self.to_event(heard, &mut cause));
                     lookout.look().into_iter().chain(heard).for_each(|event| wait.apply(event, now()));
-                    alert.take_if(|_| wait.card_has_arrived()).map(thread::spawn);
+                    alert.take_if(|_| wait.card_has_arrived()).map(|alarm| thread::spawn(|| alarm.sound()));
                 }
             }
             step = wait.step(now());
@@ -181,30 +183,15 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// The alert's thread, to be started once the card can be opened. It sits out a silence.
-    fn alerter(&self, outgoing: &Arc<Outgoing>, life: Duration, news: &Sender<News>) -> impl FnOnce() + use<> {
-        let (home, outgoing, news, switch, alerts) =
-            (self.home.clone(), outgoing.clone(), news.clone(), self.switch, self.alerts);
-        let (stopwatch, mut due_at) = (Stopwatch::start(), clock::unix_millis());
-        move || loop {
-            match alert::ask_leave(&home, switch, due_at) {
-                Leave::TurnedOff => return drop(news.send(News::TurnedOff)),
-                Leave::Granted if alerts && alert::claim_buzz(&home, &outgoing, due_at) => {
-                    return alert::buzz_all(
-                        &home,
-                        &Device::all(&home),
-                        &outgoing,
-                        life.saturating_sub(stopwatch.elapsed()),
-                    );
-                }
-                Leave::Granted => return,
-                Leave::Silenced => {
-                    while Config::load(&home).is_silenced() {
-                        thread::sleep(SILENCE_INTERVAL);
-                    }
-                    due_at = clock::unix_millis();
-                }
-            }
+    fn alarm(&self, outgoing: &Arc<Outgoing>, life: Duration, news: &Sender<News>) -> Alarm {
+        Alarm {
+            home: self.home.clone(),
+            outgoing: outgoing.clone(),
+            switch: self.switch,
+            is_wanted: self.alerts,
+            life,
+            since_due: Stopwatch::start(),
+            news: news.clone(),
         }
     }
 
@@ -226,7 +213,7 @@ impl<'a> Plan<'a> {
     fn terminal_idle(&self) -> Duration {
         let never = Duration::from_secs(u32::MAX.into());
         let Some(presence) = self.presence.filter(|_| self.rules.terminal_competes) else { return never };
-        let idle = presence.terminal_idle().or_else(|| presence.idle(Duration::ZERO));
+        let idle = presence.terminal_untouched_for().or_else(|| presence.idle(Duration::ZERO));
         idle.unwrap_or(if client::is_caller() { Duration::ZERO } else { never }).min(never)
     }
 }
@@ -272,8 +259,6 @@ impl Finished {
 
     /// [`Finished::settle`], for a caller with nothing else to hand over.
     pub fn close(&self, home: &Home) {
-        if let Some(closed) = self.settle(home) {
-            Errand { close: Some(closed), ..Errand::default() }.send(home);
-        }
+        Errand { close: self.settle(home), ..Errand::default() }.send(home);
     }
 }

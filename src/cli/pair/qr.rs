@@ -15,7 +15,15 @@ pub fn show(link: &str) {
         // Scanners want dark on light, so the colours are forced. Without colour, most terminals are light on dark.
         let (start, end) = if console::is_coloured() { ("\x1b[38;5;16;48;5;231m", "\x1b[0m") } else { ("", "") };
         let drawing = code.to_string(!console::is_coloured(), 2);
-        say!("\n{}", drawing.lines().map(|line| format!("{start}{line}{end}")).collect::<Vec<_>>().join("\n"));
+        say!(
+            "\n{}",
+            drawing
+                .trim_end_matches('\n')
+                .lines()
+                .map(|line| format!("{start}{line}{end}"))
+                .collect::<Vec<_>>()
+                .join("\n")
+        );
     }
     say!("\n{link}\n");
 }
