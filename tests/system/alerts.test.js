@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
@@ -37,7 +38,8 @@ describe('desktop alerts from a real dunst', { ...needsPty(), ...needs('dunst', 
     const env = { ...pty.env, ...dunst.env, CCN_PRESENCE_THRESHOLD_SECONDS: '600' };
     async function alerts(event, more) {
       const before = (await dunst.shown()).length;
-      assert.equal(await scene.settle(event, { ...env, ...more }), null);
+      // The same event twice in a second, in one session, would be one prompt.
+      assert.equal(await scene.settle({ ...event, session_id: randomUUID() }, { ...env, ...more }), null);
       return (await dunst.shown()).length - before;
     }
     return { scene, dunst, pty, env, alerts };
