@@ -1,7 +1,7 @@
 // Every command, on a computer with the usual amount of everything and on one with ten times that.
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { NodePhone } from '../tests/faults/phone.js';
+import { NodePhone } from '../tests/support/node-phone.js';
 import { range } from '../tests/relay/client.js';
 import { Computer } from '../tests/support/computer.js';
 import { startRelay } from '../tests/support/relay.js';

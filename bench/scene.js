@@ -1,7 +1,7 @@
 // A paired computer, with a phone that notes when each message reaches it.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { NodePhone } from '../tests/faults/phone.js';
+import { NodePhone } from '../tests/support/node-phone.js';
 import { keepAlive, openStream, publish } from '../tests/relay/client.js';
 import { Computer } from '../tests/support/computer.js';
 import { payload } from '../tests/support/payloads.js';

@@ -9,7 +9,10 @@ import { PERMISSION, Scene } from './scene.js';
 
 const TICK_MS = 10;
 
-export const residentKib = (pid) => Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]);
+/** `RssAnon` leaves out the pages of the executable, which all running copies share. */
+export function residentKib(pid, field = 'VmRSS') {
+  return parseInt(readFileSync(`/proc/${pid}/status`, 'utf8').split(`${field}:`)[1]);
+}
 
 /** Processor time of its threads, and of the children that it has waited for. */
 function busyMs(pid) {
@@ -32,6 +35,7 @@ export async function keyPress(t, timer) {
     const [{ end }] = await Promise.all([running, pty.type()]);
     scene.relay.process.kill('SIGCONT');
     await scene.settle(prompt);
+    assert.equal(prompt.closed?.outcome, 'keyboard');
     return end - pressedAt;
   }
   const samples = await interleave(60, { '': () => press(false), ', relay frozen': () => press(true) });
@@ -76,7 +80,7 @@ export async function atRest(t, timer) {
   return hooks.map(({ name, hook }, index) => {
     const [kib, percent] = [residentKib(hook.pid), ((busyMs(hook.pid) - before[index]) / span) * 100];
     const limit = name.includes('tmux') ? 0.5 : 0.1;
-    const figure = `${mib(kib)}, ${percent.toFixed(3)}% of a core`;
+    const figure = `${mib(kib)} (${mib(residentKib(hook.pid, 'RssAnon'))} its own), ${percent.toFixed(3)}% of a core`;
     return budget(`A waiting hook: ${name}`, figure, `2 MiB, ${limit}%`, kib <= 2048 && percent <= limit);
   });
 }

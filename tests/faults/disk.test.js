@@ -9,7 +9,7 @@ import { startPairing } from '../support/pairing.js';
 import { startRelay } from '../support/relay.js';
 import { needs, needsThat, which } from '../support/tools.js';
 import { range } from '../relay/client.js';
-import { NodePhone } from './phone.js';
+import { NodePhone } from '../support/node-phone.js';
 import { answerEveryCard, ask } from './prompts.js';
 
 const CONFIG = '# mine\nquiet_hours = 22:00-08:00\n';

@@ -6,7 +6,7 @@ import { startNtfy } from '../support/relay.js';
 import { needs } from '../support/tools.js';
 import { until } from '../support/until.js';
 import { range, request } from '../relay/client.js';
-import { NodePhone } from './phone.js';
+import { NodePhone } from '../support/node-phone.js';
 import { answerEveryCard, ask, choiceFor, label, startHook, wasAnswered } from './prompts.js';
 import { firstTime, startProxy } from './proxy.js';
 

@@ -41,8 +41,10 @@ export function startHook(computer, number) {
 
 export const choiceFor = (number) => kindOf(number).choice(reply(number));
 
+export const canBeAnswered = ({ card }) => card?.actions.length > 0;
+
 export function answerEveryCard(phone) {
-  phone.on('card', (prompt) => numberIn(prompt.card) >= 0 && phone.answer(prompt, choiceFor(numberIn(prompt.card))));
+  phone.on('card', (prompt) => canBeAnswered(prompt) && phone.answer(prompt, choiceFor(numberIn(prompt.card))));
 }
 
 /** Whether the hook gave a decision. If it did, it must be the one meant for this prompt. */

@@ -60,7 +60,7 @@ export async function startProxy(t, relay) {
       record.status = answer.statusCode;
       if (!passOn || response.destroyed) return answer.destroy();
       response.on('close', () => answer.destroy()).writeHead(answer.statusCode).flushHeaders();
-      for await (const line of createInterface({ input: answer })) {
+      for await (const line of createInterface({ input: answer }).on('error', () => response.destroy())) {
         const isNew = kind !== 'publish' && line.includes('"event":"message"') && !passed.has(line);
         const fault = isNew && passed.add(line) && faultFor('line', LINE_FAULTS);
         await (fault ? fault(response, `${line}\n`) : response.write(`${line}\n`));

@@ -4,7 +4,7 @@ import { Computer } from '../support/computer.js';
 import { needsThat } from '../support/tools.js';
 import { until } from '../support/until.js';
 import { range } from '../relay/client.js';
-import { NodePhone } from './phone.js';
+import { NodePhone } from '../support/node-phone.js';
 import { answerEveryCard, ask } from './prompts.js';
 
 // The phone accepts the relay's certificate, as its user would.

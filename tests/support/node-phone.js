@@ -5,19 +5,20 @@ import { base64, hash, random, sign } from '../../src/app/protocol/crypto.js';
 import { opener, parse, seal } from '../../src/app/protocol/envelope.js';
 import { pair, readLink } from '../../src/app/protocol/pairing.js';
 import { follow, sendSigned } from '../../src/app/protocol/relay.js';
-import { onCleanup } from '../support/cleanup.js';
-import { startPairing } from '../support/pairing.js';
-import { until } from '../support/until.js';
+import { onCleanup } from './cleanup.js';
+import { startPairing } from './pairing.js';
+import { until } from './until.js';
 
 // The app leaves timers of up to ten minutes behind. They cost a page nothing, but would keep Node from exiting.
 const { setTimeout } = globalThis;
 globalThis.setTimeout = (...args) => setTimeout(...args).unref();
 
 const RESEND_MS = 3000;
+const REOPEN_MS = 500;
 
-/** Emits `card` once for each prompt. */
+/** Emits `card` once for each prompt or notice. */
 export class NodePhone extends EventEmitter {
-  /** By id: `{id, card, hash, nonce, closed}`. */
+  /** By id: `{id, card, hash, nonce, sound, closed}`. */
   prompts = new Map();
   isListening = false;
   #stopped = new AbortController();
@@ -46,10 +47,19 @@ export class NodePhone extends EventEmitter {
     onCleanup(t, () => this.#stopped.abort());
   }
 
-  /** Keeps a stream open, as the app does. */
+  /** Keeps a stream open. After trouble it starts afresh, as the app does when someone looks at it again. */
   listen() {
-    const follower = { topics: [this.peer.topics.down], since: () => '120s', onTrouble() {} };
-    follow(this.peer.relay, { ...follower, onEvent: (event) => this.receive(event) }, this.#stopped.signal);
+    const stream = new AbortController();
+    const stop = () => stream.abort();
+    const onTrouble = async () => {
+      stop();
+      this.#stopped.signal.removeEventListener('abort', stop);
+      await sleep(REOPEN_MS);
+      if (!this.#stopped.signal.aborted) this.listen();
+    };
+    this.#stopped.signal.addEventListener('abort', stop);
+    const follower = { topics: [this.peer.topics.down], since: () => 'all', onEvent: (event) => this.receive(event) };
+    follow(this.peer.relay, { ...follower, onTrouble }, stream.signal);
     return this;
   }
 
@@ -65,7 +75,7 @@ export class NodePhone extends EventEmitter {
     if (message.type === 'closed') {
       prompt.closed ??= message;
     } else if (!prompt.card) {
-      Object.assign(prompt, { hash: base64(await hash(Buffer.from(card))), card: parse(card) });
+      Object.assign(prompt, { hash: base64(await hash(Buffer.from(card))), card: parse(card), sound: message.sound });
       this.emit('card', prompt);
     }
   }
