@@ -3,7 +3,7 @@
 use std::env;
 use std::path::PathBuf;
 
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 
 #[derive(Clone)]
 pub struct Home {
@@ -30,6 +30,7 @@ impl Home {
 
     pub fn find() -> Result<Self> {
         if let Some(folder) = path_variable("CCN_HOME") {
+            let folder = std::path::absolute(folder).cannot("find CCN_HOME")?;
             return Ok(Self { config_folder: folder.clone(), state_folder: folder });
         }
         let folder = |name: &str, usual: &str| -> Result<PathBuf> {

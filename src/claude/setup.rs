@@ -8,7 +8,7 @@ use miniserde::{Deserialize, Serialize};
 use super::client;
 use super::settings::{self, Hooks};
 use crate::encoding::Bytes;
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::files::{self, Lock};
 use crate::home::{Home, Stored};
 
@@ -88,7 +88,7 @@ pub fn uninstall(home: &Home) -> Result<(PathBuf, bool)> {
 
 /// This program by the name that it was called. A package manager's link outlives the version that it points to.
 pub fn program_path() -> Result<String> {
-    let real = env::current_exe().cannot("find the ccn program")?;
+    let real = crate::system::program()?;
     let called = PathBuf::from(env::args_os().next().unwrap_or_default());
     let candidates: Vec<PathBuf> = if called.components().count() > 1 {
         vec![called]

@@ -19,6 +19,8 @@ pub fn errand() -> Result<()> {
 pub fn built_in_relay() -> Result<()> {
     detached(|home| {
         system::raise_open_file_limit();
+        // It outlives the project that it was started in, and must not keep that folder busy.
+        let _ = std::env::set_current_dir("/");
         // A file that cannot be read just now may be a phone of this relay's.
         let has_phone = || Device::each(home).any(|found| found.map_or(true, |device| device.relay.built_in));
         built_in::run(home, || super::pair::is_in_progress(home) || has_phone())

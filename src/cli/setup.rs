@@ -4,6 +4,7 @@ use crate::claude::setup;
 use crate::error::Result;
 use crate::home::Home;
 use crate::phone::device::Device;
+use crate::relay::built_in;
 
 pub const COMMAND: Command = Command {
     name: "setup",
@@ -13,7 +14,7 @@ pub const COMMAND: Command = Command {
         ("--pre-tool-use", "Also take questions through PreToolUse, which hides their dialog while it waits"),
         ("--portable", "Write entries for a dotfiles repository: they find ccn, and do nothing without it"),
         ("--print", "Print the entries, and change nothing"),
-        ("--refresh", "Keep the options of an earlier setup, as an upgrade does"),
+        ("--refresh", "After an upgrade: keep the earlier setup's options, and restart the built-in relay"),
     ],
     words: &[],
     examples: &["ccn setup", "ccn setup --portable --print"],
@@ -36,6 +37,10 @@ fn run(call: &Call) -> Result<()> {
     match setup::install(&home, &hooks)? {
         (path, true) => say!("Added ccn's hooks to {}. Running sessions pick them up.", path.display()),
         (path, false) => say!("ccn's hooks are already in {}.", path.display()),
+    }
+    if call.has("--refresh") && built_in::is_running(&home) {
+        built_in::stop(&home)?;
+        built_in::revive(&home)?;
     }
     if !Device::any_paired(&home) {
         say!("Next: `ccn pair`, to pair a phone.");

@@ -1,8 +1,8 @@
 //! Follows one source for hours, at next to no cost.
 //!
 //! Reading a source twenty times a second would alone use up a waiting hook's share of the processor. So where the
-//! system can wake a thread on input, that is a cue to read, and the source is otherwise read seldom. A cue is never
-//! taken for input: only a reading is.
+//! system can wake a thread on input, that is a cue to read, and the source is otherwise read seldom. A cue is taken
+//! for input only where a reading could not show it.
 
 use std::sync::{Arc, Mutex};
 use std::thread::sleep;
@@ -20,6 +20,11 @@ const RETRY: Duration = Duration::from_secs(3);
 pub trait Cue {
     /// Whether there may be input. It returns false after the source's interval, and `None` once it is broken.
     fn wait(&mut self) -> Option<bool>;
+
+    /// For how long after one input the source may not show the next.
+    fn blind_spell(&self) -> Duration {
+        Duration::ZERO
+    }
 }
 
 pub struct Watcher {
@@ -50,8 +55,13 @@ impl Watcher {
 
     fn follow(&mut self, mut cue: Box<dyn Cue>, interval: Duration) {
         self.look();
+        // Only a wait that `presence = away` began can start this soon after a key.
+        let mut blind_until = Some(Instant::now() + cue.blind_spell().saturating_sub(self.earlier.idle));
         while let Some(cued) = cue.wait() {
             if cued {
+                if blind_until.take().is_some_and(|until| Instant::now() < until) {
+                    (self.on_input)(Duration::ZERO);
+                }
                 for pause in LOOKS_AFTER_CUE_MS {
                     sleep(Duration::from_millis(pause));
                     if self.look() {

@@ -1,13 +1,19 @@
 //! What the standard library lacks, the same on every system: signals, detached processes, local time.
 
 use std::env;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use crate::error::{Context, Result};
 
+#[cfg(target_os = "linux")]
+mod code_pages;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod native;
+
+#[cfg(target_os = "linux")]
+pub use code_pages::release_code_pages;
 
 pub use native::{
     catch_termination, copy_owner, host_name, interface_addresses, is_alive, is_private, output_is_closed, parent_id,
@@ -17,11 +23,20 @@ pub use native::{
 /// What any process needs, beyond the lists of the modules that it uses.
 const ENVIRONMENT: &[&str] = &["PATH", "TZ", "LANG", "USERPROFILE", "SystemRoot", "TEMP"];
 
+#[cfg(not(target_os = "linux"))]
+pub fn release_code_pages() {}
+
+/// After an upgrade Linux still names the replaced file, with a remark added. The new one is at the same path.
+pub fn program() -> Result<PathBuf> {
+    let path = env::current_exe().cannot("find the ccn program")?;
+    Ok(path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(path.clone(), PathBuf::from))
+}
+
 /// Runs this program again, so that it outlives the caller and all that the client does to a cancelled hook.
 ///
 /// It gets `CCN_*` and the variables named, and no others: a hook's environment holds the API key.
 pub fn run_detached(arguments: &[&str], variables: &[&[&str]], input: &[u8]) -> Result<()> {
-    let mut command = Command::new(env::current_exe().cannot("find the ccn program")?);
+    let mut command = Command::new(program()?);
     command.args(arguments).env_clear().stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     let named = variables.iter().chain([&ENVIRONMENT, &crate::home::Home::ENVIRONMENT]).copied().flatten();
     command.envs(named.filter_map(|name| Some((name, env::var_os(name)?))));

@@ -32,6 +32,9 @@ use crate::system;
 const LOOK_INTERVAL: Duration = Duration::from_millis(250);
 const PROBE_INTERVAL: Duration = Duration::from_millis(5);
 
+/// In looks: after a quiet second, and then once a minute.
+const RELEASE_AFTER: u32 = 4;
+const RELEASE_EVERY: u32 = 240;
 const LONGEST_AWAKE: Duration = Duration::from_secs(3600);
 
 /// Everything about one wait. [`Plan::new`] makes a plain hold that nothing at the terminal can end.
@@ -120,6 +123,7 @@ impl<'a> Plan<'a> {
             Lookout { home: self.home, phones, registration, client: self.record.client, status, transcript };
         let (sender, news) = mpsc::channel();
         let (mut has_begun, mut cause, mut alert, mut _awake) = (false, None, None, None);
+        let mut quiet_looks = 0;
         let end = loop {
             match step {
                 Step::End(end) => break end,
@@ -142,6 +146,10 @@ impl<'a> Plan<'a> {
                     }
                     let interval = if wait.is_probing() { PROBE_INTERVAL } else { LOOK_INTERVAL };
                     let heard = news.recv_timeout(interval.min(Duration::from_millis(most))).ok();
+                    quiet_looks = if heard.is_some() { 0 } else { quiet_looks + u32::from(!wait.is_probing()) };
+                    if quiet_looks % RELEASE_EVERY == RELEASE_AFTER {
+                        system::release_code_pages();
+                    }
                     let heard = heard.map(|heard| self.to_event(heard, &mut cause));
                     lookout.look().into_iter().chain(heard).for_each(|event| wait.apply(event, now()));
                     alert.take_if(|_| wait.card_has_arrived()).map(|alarm| thread::spawn(|| alarm.sound()));

@@ -123,3 +123,14 @@ test('SIGTERM, a dead client, the end of the session and a killed hook each with
     assert.ok(stdout === '' && (code === 0 || signal === 'SIGKILL'));
   }
 });
+
+test('with presence = away, a key ends a hold even straight after the last one', needsPty(), async (t) => {
+  const [{ computer, nextCard }, pty] = [await scene(t), await openPty(t)];
+  await pty.type();
+  const process = computer.hook(payload('stop'), { ...pty.env, CCN_PRESENCE: 'away' });
+  const prompt = await nextCard();
+  await sleep(200); // The watcher starts just after the card sets out.
+  await pty.type();
+  assert.equal(await decisionOf(process), null);
+  assert.equal((await closingOf(prompt)).outcome, 'keyboard');
+});

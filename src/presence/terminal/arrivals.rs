@@ -53,4 +53,8 @@ impl Cue for Arrivals {
     fn wait(&mut self) -> Option<bool> {
         self.wait_for(self.interval)
     }
+
+    fn blind_spell(&self) -> Duration {
+        Duration::from_secs(8)
+    }
 }
