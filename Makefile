@@ -8,7 +8,7 @@
 # make dist       write the Linux archives, installers and checksums to dist/
 # make budgets    check the budgets that do not depend on timing
 # make bench      measure the ones that do
-# make fuzz       fuzz each parser for FUZZ_SECONDS
+# make fuzz       fuzz the parsers for FUZZ_SECONDS
 
 .PHONY: build install demo test lint cross static dist budgets bench fuzz clean
 .NOTPARALLEL:
@@ -47,6 +47,7 @@ test:
 lint:
 	scripts/fetch-tools.sh lint
 	cargo fmt --check
+	rustfmt --check --edition 2024 fuzz/*.rs bench/*.rs
 	cargo clippy --locked --all-targets -- -D warnings
 	node_modules/.bin/eslint --max-warnings 0 .
 	node_modules/.bin/tsc
@@ -82,9 +83,9 @@ bench: static
 # The parsers are safe Rust, so no sanitizer is needed, and without one a stable compiler will do.
 fuzz:
 	command -v cargo-fuzz >/dev/null || cargo install --locked --root .tools cargo-fuzz
-	set -e; targets=$$(cargo fuzz list); for target in $$targets; do \
-		cargo fuzz run --sanitizer none $$target -- -max_total_time=$(FUZZ_SECONDS); \
-	done
+	mkdir -p fuzz/corpus/parsers
+	cargo fuzz run --sanitizer none parsers fuzz/corpus/parsers fuzz/seeds tests/payloads -- \
+		-max_total_time=$(FUZZ_SECONDS)
 
 clean:
 	rm -rf target dist .tools node_modules fuzz/target

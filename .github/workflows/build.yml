@@ -37,9 +37,10 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
       RUSTFLAGS: ${{ matrix.rustflags }}
+      RUSTUP_TOOLCHAIN: 1.95.0
     steps:
       - uses: actions/checkout@v5
-      - run: rustup target add "$TARGET"
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET"
       - run: scripts/cross-cargo.sh "$TARGET" test
       - run: scripts/cross-cargo.sh "$TARGET" build --release
         env:

@@ -1,6 +1,7 @@
 // Nothing here can run a macOS program, so these read the headers of what `make cross` linked.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { test } from 'node:test';
 import { crossBuild } from '../support/release.js';
 
@@ -19,11 +20,12 @@ function linkedLibraries(binary) {
 }
 
 for (const [target, processor] of [['aarch64-apple-darwin', 0x100000c], ['x86_64-apple-darwin', 0x1000007]]) {
-  test(`${target} links, with no framework to slow each launch`, () => {
+  test(`${target} links, with no framework but those for certificates, since each slows every launch`, () => {
     const binary = readFileSync(crossBuild(target, 'debug/ccn'));
     assert.deepEqual([0, 4, 12].map((at) => binary.readUInt32LE(at)), [MACH_O_64, processor, EXECUTABLE]);
     const libraries = linkedLibraries(binary);
     assert.ok(libraries.includes('/usr/lib/libSystem.B.dylib'));
-    assert.deepEqual(libraries.filter((path) => !path.startsWith('/usr/lib/')), []);
+    const frameworks = libraries.filter((path) => !path.startsWith('/usr/lib/')).map((path) => basename(path));
+    assert.deepEqual(frameworks.sort(), ['CoreFoundation', 'Security']);
   });
 }

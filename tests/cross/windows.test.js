@@ -34,11 +34,11 @@ describe('on Windows', needs('wine', 'wineserver', COMPILER), () => {
     copyFileSync(crossBuild('x86_64-pc-windows-gnu', 'debug/ccn.exe'), join(drive, 'Program Files/ccn.exe'));
   });
 
-  function windowsComputer(t) {
+  function windowsComputer(t, redirection = '') {
     const computer = new Computer(t, { env: { ...wine, TMPDIR: host.tmp, XDG_RUNTIME_DIR: host.tmp } });
     computer.env.CCN_HOME = windowsPath(computer.ccnHome);
     computer.env.CLAUDE_CONFIG_DIR = windowsPath(computer.claudeDir);
-    computer.fakeProgram('ccn-in-wine', `exec ${which('wine')} 'C:\\Program Files\\ccn.exe' "$@"`);
+    computer.fakeProgram('ccn-in-wine', `exec ${which('wine')} 'C:\\Program Files\\ccn.exe' "$@" ${redirection}`);
     computer.binary = join(computer.bin, 'ccn-in-wine');
     return computer;
   }
@@ -67,7 +67,8 @@ describe('on Windows', needs('wine', 'wineserver', COMPILER), () => {
   test('garbage gets no decision', async (t) => assert.equal(await decisionOf(windowsComputer(t).hook('{"a')), null));
 
   test('a hook revives the built-in relay', async (t) => {
-    const computer = windowsComputer(t);
+    // Unlike Windows, Wine hands its own standard error to a detached child, which would keep the pipe open.
+    const computer = windowsComputer(t, '2>/dev/null');
     const phone = await pairTerminalPhone(computer, { args: ['--local', '--host', '127.0.0.1'] });
     await computer.ok(['uninstall']);
     await answerQuestion(phone, askQuestion(computer));

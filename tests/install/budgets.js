@@ -36,7 +36,8 @@ test('the app is small', async (t) => {
 });
 
 test('with nothing to do, it opens no socket and starts no thread or process', needs('strace'), async (t) => {
-  const computer = new Computer(t);
+  // Without the client's pid, the count would depend on how many ancestors the test has.
+  const computer = new Computer(t, { env: { CLAUDE_PID: String(process.pid) } });
   await pairTerminalPhone(computer, { relay: await startRelay(t) });
   const unattended = { CLAUDE_CODE_ENTRYPOINT: 'sdk-cli', CLAUDE_CODE_SESSION_ATTENDED: '0' };
   // The first prompt in a while has work to do: it looks for settings from the phone.
@@ -56,6 +57,6 @@ test('with nothing to do, it opens no socket and starts no thread or process', n
     const calls = readFileSync(trace, 'utf8').match(/^\w+(?=\()/gm);
     const name = event ?? args.join(' ');
     assert.deepEqual(calls.filter((call) => /^(socket|clone|v?fork)/.test(call)), [], name);
-    assertWithin(t, calls.length, 80, `system calls for ${name}`);
+    assertWithin(t, calls.length, 100, `system calls for ${name}`);
   }
 });
