@@ -87,7 +87,7 @@ export async function workerOf({ context, page }) {
   await until(() => registrationId);
   const evaluate = (...args) => context.serviceWorkers().at(-1).evaluate(...args);
   return {
-    evaluate,
+    stop: () => devtools.send('ServiceWorker.stopAllWorkers'),
     deliver: (data) => devtools.send('ServiceWorker.deliverPushMessage', { origin, registrationId, data }),
     notifications: () => evaluate(async () => (await self.registration.getNotifications())
       .map(({ title, body, actions }) => ({ title, body, buttons: actions.map((action) => action.title) }))),

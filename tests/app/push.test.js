@@ -29,6 +29,7 @@ describe('Web Push', needsPhone(), () => {
     assert.equal(message.web_push, 8030);
     assert.equal(message.notification.navigate, `${relay.url}/#card=${message.notification.tag}`);
 
+    await worker.stop();
     await worker.deliver(text);
     const { title, body, buttons } = await shown(worker);
     assert.match(title, /Framework/);
@@ -134,7 +135,7 @@ describe('Web Push', needsPhone(), () => {
   test('after 413 a smaller push follows', async (t) => {
     const { computer, service } = await pairedWithPush(t);
     service.refuseLongerThan = 600;
-    const long = computer.hook(command(`echo ${'x'.repeat(700)}`));
+    computer.hook(command(`echo ${'x'.repeat(700)}`));
     const [refused, smaller] = [await service.next(), await service.next()];
     assert.ok(smaller.text.length < refused.text.length);
     assert.ok(smaller.message.notification.title);
