@@ -59,8 +59,12 @@
             [IO.File]::Copy($Binary, $staged)
             $version = & $staged --version
             if ($LASTEXITCODE -ne 0) { throw 'ccn: the new ccn does not run here. Nothing was changed.' }
-            if ([IO.File]::Exists($Ccn)) { [IO.File]::Move($Ccn, $retired) }
-            [IO.File]::Move($staged, $Ccn)
+            try {
+                [IO.File]::Replace($staged, $Ccn, $retired)
+            } catch {
+                if ([IO.File]::Exists($Ccn)) { [IO.File]::Move($Ccn, $retired) }
+                [IO.File]::Move($staged, $Ccn)
+            }
         } finally {
             if ([IO.File]::Exists($retired) -and -not [IO.File]::Exists($Ccn)) { [IO.File]::Move($retired, $Ccn) }
             # One that is still running goes at the next upgrade.

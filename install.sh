@@ -47,7 +47,8 @@ fetch() {
             if has curl; then
                 curl -fsSL --connect-timeout 30 -o "$work/$1" "$base/$1"
             elif has wget; then
-                wget -q -T 30 -O "$work/$1" "$base/$1"
+                # With no timeout option, since that crashes some builds of BusyBox.
+                wget -q -O "$work/$1" "$base/$1"
             else
                 fail "cannot download $base/$1: neither curl nor wget is installed"
             fi
@@ -95,7 +96,7 @@ put_in_place() {
 check_path() {
     found=$(command -v ccn) || found=''
     if [ -z "$found" ]; then
-        echo "Note: $folder is not on your PATH. The hooks do not need it, but to type \"ccn\", add this to your profile:"
+        echo "Note: $folder is not on your PATH. The hooks do not need it. To type \"ccn\", add to your profile:"
         echo "    export PATH=\"$folder:\$PATH\""
     elif ! cmp -s "$found" "$ccn"; then
         echo "Note: typing \"ccn\" runs $found, not this one. The hooks use the full path."

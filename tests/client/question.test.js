@@ -14,6 +14,12 @@ import { needs } from '../support/tools.js';
 import { answerFromPhone, startScene, submitAndLeave } from './scene.js';
 
 const ROUTES = { PermissionRequest: [], PreToolUse: ['--pre-tool-use'] };
+const ONE_LINERS = {
+  dash: (url) => `curl -fsSL ${url} | dash`,
+  bash: (url) => `curl -fsSL ${url} | bash`,
+  // As on Alpine, with no other program on the PATH.
+  busybox: (url) => `busybox --install -s "$TMPDIR" && PATH=$TMPDIR && wget -qO- ${url} | sh`,
+};
 
 describe("the real client's question is answered from the browser", needsClient('chromium'), () => {
   for (const [route, setup] of Object.entries(ROUTES)) {
@@ -68,14 +74,14 @@ describe("the real client's question is answered from the browser", needsClient(
     await answerFromPhone(await startScene(t, { computer, setup: ['--portable'] }));
   });
 
-  for (const shell of ['dash', 'bash', 'busybox sh']) {
-    test(`after install.sh is piped into ${shell}`, needsStatic('curl', shell.split(' ')[0]), async (t) => {
+  for (const [shell, oneLiner] of Object.entries(ONE_LINERS)) {
+    test(`after install.sh is piped into ${shell}`, needsStatic('curl', shell), async (t) => {
       const folder = scratchFolder(t);
       const url = await serveFolder(t, folder);
       packageRelease(t, { url, folder });
       const computer = new Computer(t);
       computer.binary = join(computer.home, '.local/bin/ccn');
-      await computer.spawn('sh', ['-c', `curl -fsSL ${url}/install.sh | ${shell}`]).succeeded();
+      await computer.spawn('sh', ['-c', oneLiner(`${url}/install.sh`)]).succeeded();
       const phone = await pairPhone(computer, { relay: await startRelay(t) });
       await answerFromPhone({ phone, client: await Client.start(computer) });
     });

@@ -22,7 +22,7 @@ describe('with no key pressed after the first prompt', needsClient('chromium'), 
   test('a whole task is steered from the phone', async (t) => {
     const { computer, client, phone } = await startScene(t, { mode: 'plan' });
     const { model } = client;
-    const [source, precious, tally] = ['app.txt', 'precious.txt', 'tally.txt'].map((name) => join(client.project, name));
+    const [source, precious, tally] = ['app', 'precious', 'tally'].map((name) => join(client.project, `${name}.txt`));
     writeFileSync(source, 'old line\n');
     writeFileSync(precious, '');
     writeFileSync(join(client.project, 'count.sh'), 'echo ran >>tally.txt\n');

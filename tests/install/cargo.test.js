@@ -13,7 +13,9 @@ import { needsThat } from '../support/tools.js';
 const BUILDS = join(ROOT, 'target/install-tests');
 const VENDOR = join(BUILDS, 'vendor');
 
-const run = (program, args, options) => execFileSync(program, args, { cwd: ROOT, stdio: 'pipe', ...options }).toString();
+function run(program, args, options) {
+  return execFileSync(program, args, { cwd: ROOT, stdio: 'pipe', encoding: 'utf8', ...options });
+}
 
 before(() => run('cargo', ['vendor', '--locked', '--offline', VENDOR]));
 
@@ -23,6 +25,8 @@ function cargoInstall(t, ...source) {
   const config = `source.crates-io.replace-with = "local"\nsource.local.directory = ${JSON.stringify(VENDOR)}\n`;
   writeFileSync(join(home, 'config.toml'), config);
   const env = { ...process.env, CARGO_HOME: home, CARGO_TARGET_DIR: BUILDS };
+  // Cargo would take the other test's ccn, from another folder, for this one.
+  run('cargo', ['clean', '--offline', '--package', 'ccn', '--target-dir', BUILDS]);
   run('cargo', ['install', '--locked', '--debug', '--root', home, ...source], { cwd: home, env });
   return join(home, 'bin/ccn');
 }

@@ -181,6 +181,8 @@ for (const { script, program, target, archive, tools, oneLiner } of INSTALLERS) 
       const terminal = startAtTerminal(computer, oneLiner(url), { env });
       const link = await terminal.line(/^http\S+#v=1/);
       await new Computer(t).ok(['answer', '--pair', link, '--name', 'pocket']);
+      await terminal.says(/Ring through/);
+      terminal.write('n\n');
       await terminal.succeeded();
       assert.match(await computer.ok(['devices']), /pocket/);
     });

@@ -48,7 +48,7 @@ export class Model {
 
   /** Waits until the model has been told `text`, and returns that turn's whole input. */
   reads(text) {
-    const describe = () => `the model to read "${text}"; last it read:\n${this.inputs.at(-1)?.slice(-2000)}`;
+    const describe = () => `the model to read "${text}"; last it read:\n${this.inputs.at(-1)?.slice(-600)}`;
     return until(() => this.inputs.find((input) => input.includes(text)), describe);
   }
 

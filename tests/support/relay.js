@@ -34,7 +34,8 @@ export async function startNtfy(t, { batching, token, burst, replenish, dailyLim
     ...config,
   };
   writeFileSync(configPath, JSON.stringify(settings));
-  const ntfy = ([command, ...args], env) => computer.spawn(which('ntfy'), [command, '-c', configPath, ...args], { env });
+  const ntfy = ([command, ...args], env) =>
+    computer.spawn(which('ntfy'), [command, '-c', configPath, ...args], { env });
 
   const process = ntfy(['serve']);
   const isHealthy = () => fetch(`${url}/v1/health`).then((response) => response.ok, () => false);
