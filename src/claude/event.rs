@@ -85,6 +85,11 @@ impl<'a> Event<'a> {
         files::name_for(&format!("{tool}\n{unchanging}"))
     }
 
+    /// Whether this tool's end means that a prompt is over. One that names no call is over after any of its agent's.
+    pub fn finishes(&self, agent: &str, call: &str) -> bool {
+        self.agent() == agent && (call.is_empty() || self.call() == call)
+    }
+
     /// What is still going on when a turn stops.
     pub fn background(&self) -> Background {
         let is_over = |task: &Json| matches!(&*task.get("status").text(), "completed" | "failed" | "killed");

@@ -100,14 +100,14 @@ impl Memory {
         starts_turn
     }
 
-    pub fn tool_finished(&mut self, event: &Event, agent: &str) {
-        self.latest.take_if(|latest| latest.agent == agent && (latest.call.is_empty() || latest.call == event.call()));
-        if agent.is_empty() {
+    /// Usually there is nothing to change, and then the event is not read past its first few fields.
+    pub fn tool_finished(&mut self, event: &Event) {
+        self.latest.take_if(|latest| event.finishes(&latest.agent, &latest.call));
+        // A turn that starts from the queue has no `UserPromptSubmit` to give its id.
+        let turn = Some(event.text("prompt_id").into());
+        if (self.has_queued_message || self.continuations > 0 || self.turn != turn) && event.agent().is_empty() {
             // Queued messages go to the model with a tool's result.
-            self.has_queued_message = false;
-            self.continuations = 0;
-            // A turn that starts from the queue has no `UserPromptSubmit` to give its id.
-            self.turn = Some(event.text("prompt_id").into());
+            (self.has_queued_message, self.continuations, self.turn) = (false, 0, turn);
         }
     }
 

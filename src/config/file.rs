@@ -90,6 +90,8 @@ pub fn edit(text: Option<&str>, key: &Key, value: Option<&str>) -> String {
 
 fn quoted(value: &str, kind: Kind) -> String {
     let spellings = QUOTES.iter().map(|(open, close)| format!("{open}{value}{close}"));
-    let mut spellings = std::iter::once(value.to_owned()).chain(spellings);
+    // A bare value that opens with a quote could be closed by one in the comment after it.
+    let bare = Some(value.to_owned()).filter(|_| !QUOTES.iter().any(|(open, _)| value.starts_with(*open)));
+    let mut spellings = bare.into_iter().chain(spellings);
     spellings.find(|spelling| split_value(spelling, kind).0 == value).unwrap_or_else(|| value.into())
 }

@@ -24,9 +24,8 @@ pub fn handle(home: &Home, input: &str, print: Print) -> Result<Option<Reason>> 
     };
     match event.name {
         Name::PostToolUse | Name::PostToolUseFailure => {
-            let agent = event.agent();
-            Memory::update(home, &session, |memory| memory.tool_finished(&event, &agent));
-            end(Reason::Terminal, &|wait| wait.agent == agent && (wait.call.is_empty() || wait.call == event.call()));
+            Memory::update(home, &session, |memory| memory.tool_finished(&event));
+            end(Reason::Terminal, &|wait| event.finishes(&wait.agent, &wait.call));
         }
         Name::UserPromptSubmit => {
             let starts_turn = Memory::update(home, &session, |memory| memory.prompt_submitted(&event));

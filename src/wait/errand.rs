@@ -1,6 +1,7 @@
 //! Work that a hook hands to a detached process, so that no relay, push service or notifier delays its exit.
 
 use std::fs::File;
+use std::iter::repeat;
 use std::thread;
 use std::time::Duration;
 
@@ -19,7 +20,7 @@ use crate::phone::device::Device;
 use crate::phone::message::Closed;
 use crate::phone::route::{Outgoing, Route};
 use crate::prompt::{Card, Glance};
-use crate::relay::{Letter, Patience, proxy};
+use crate::relay::{Letter, Patience, Relay, proxy};
 use crate::{claude, clock, desktop, journal, system};
 
 pub const COMMAND: &str = "errand";
@@ -64,6 +65,10 @@ impl Errand {
         let variables = [proxy::ENVIRONMENT, desktop::ENVIRONMENT, claude::client::ENVIRONMENT];
         if let Err(error) = system::run_detached(&[COMMAND], &variables, json::to_string(&self).as_bytes()) {
             journal::record_error(home, error);
+            // A late exit is better than a card that stays live, so this much is done here, with one attempt.
+            for (closed, device) in self.close.iter().flat_map(|closed| repeat(closed).zip(Device::all(home))) {
+                let _ = Relay::new(home, &device.relay).send(|| device.closing_letters(closed), |_| false);
+            }
         }
     }
 

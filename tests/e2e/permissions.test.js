@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { NodePhone } from '../faults/phone.js';
+import { NodePhone } from '../support/node-phone.js';
 import { Computer, decisionOf } from '../support/computer.js';
 import { payload } from '../support/payloads.js';
 import { closingOf, decided, scene, using } from './scene.js';

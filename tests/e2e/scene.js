@@ -1,7 +1,7 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { sendSigned } from '../../src/app/protocol/relay.js';
-import { NodePhone } from '../faults/phone.js';
+import { NodePhone } from '../support/node-phone.js';
 import { Computer, decisionOf } from '../support/computer.js';
 import { serve } from '../support/http.js';
 import { payload } from '../support/payloads.js';

@@ -100,6 +100,11 @@ fn the_config_file() {
 }
 
 #[test]
+fn a_name_that_opens_with_a_quote_is_not_closed_by_its_comment() {
+    invariants::config(b"computer_name = old # 5\"\ncomputer_name = \"big\" box\n");
+}
+
+#[test]
 fn settings_json() {
     let sample = "{\n\t\"env\": {\"A\": \"b\"},\n\t\"hooks\": {\"Stop\": [{\"hooks\": [{\"command\": \"say\"}]}]}\n}\n";
     check(invariants::settings_json, 1_500, &[sample, "{}"]);
