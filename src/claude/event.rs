@@ -90,6 +90,11 @@ impl<'a> Event<'a> {
         self.agent() == agent && (call.is_empty() || self.call() == call)
     }
 
+    /// `UserPromptSubmit` also fires for a background task's result.
+    pub fn is_typed(&self) -> bool {
+        !self.text("prompt").starts_with("<task-notification>")
+    }
+
     /// What is still going on when a turn stops.
     pub fn background(&self) -> Background {
         let is_over = |task: &Json| matches!(&*task.get("status").text(), "completed" | "failed" | "killed");

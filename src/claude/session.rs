@@ -95,7 +95,7 @@ impl Memory {
         let turn = Some(event.text("prompt_id").into_owned()).filter(|id| !id.is_empty());
         self.has_queued_message = turn.is_some() && self.turn == turn;
         self.turn = turn;
-        let starts_turn = !self.has_queued_message && !event.text("prompt").starts_with("<task-notification>");
+        let starts_turn = !self.has_queued_message && event.is_typed();
         self.latest.take_if(|latest| latest.ends_turn || (starts_turn && latest.agent.is_empty()));
         starts_turn
     }

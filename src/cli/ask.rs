@@ -8,8 +8,9 @@ use crate::home::Home;
 use crate::phone::device::Device;
 use crate::prompt::{Answer, Card, Choice, Question};
 use crate::text;
+use crate::wait::errand::Errand;
+use crate::wait::plan::Plan;
 use crate::wait::reason::Reason;
-use crate::wait::run::Plan;
 
 pub const TIMEOUT: (&str, &str) = ("--timeout SECONDS", "How long to wait (default: hold_ceiling_seconds)");
 const MAX_OPTIONS: usize = 16;
@@ -80,13 +81,15 @@ pub fn ask_phones(call: &Call, card: Card, switch: Option<&'static keys::Key>) -
     plan.rules.hold_limit =
         call.number("--timeout")?.map_or(plan.rules.hold_limit, |seconds| u64::from(seconds) * 1000);
     let finished = plan.wait(&mut || {})?;
-    finished.close(&home);
+    Errand { close: finished.settle(&home), ..Errand::default() }.send(&home);
     match (finished.answer(), &finished.cause) {
-        (Some(answer), _) if finished.reason != Reason::HandedBack => Ok((answer, finished.phone().into())),
-        (_, Some(cause)) if matches!(finished.reason, Reason::Unreachable | Reason::QuotaSpent) => Err(cause.clone()),
-        _ if finished.reason == Reason::Ceiling => {
+        (Some(answer), _) if finished.end.reason != Reason::HandedBack => Ok((answer, finished.phone().into())),
+        (_, Some(cause)) if matches!(finished.end.reason, Reason::Unreachable | Reason::QuotaSpent) => {
+            Err(cause.clone())
+        }
+        _ if finished.end.reason == Reason::Ceiling => {
             Err(Error::new("no phone answered in time").hint("run `ccn doctor`"))
         }
-        _ => Err(Error::new(format!("no answer: {}", finished.reason.sentence()))),
+        _ => Err(Error::new(format!("no answer: {}", finished.end.reason.sentence()))),
     }
 }

@@ -96,6 +96,12 @@ pub struct End {
     pub reply: Option<(Reply, String)>,
 }
 
+impl End {
+    pub fn without_reply(reason: Reason) -> Self {
+        Self { reason, reply: None }
+    }
+}
+
 pub enum Step {
     SendCard {
         life: u64,
@@ -187,7 +193,7 @@ impl<'a> Wait<'a> {
     }
 
     fn stop(&mut self, reason: Reason) {
-        self.end.get_or_insert(End { reason, reply: None });
+        self.end.get_or_insert(End::without_reply(reason));
     }
 
     fn limit(&self) -> u64 {
@@ -268,7 +274,9 @@ impl<'a> Wait<'a> {
             return;
         }
         let untouched = idle >= now + INPUT_BLUR;
-        let shown_open = self.dialog.is_some_and(|(ours, latest)| latest == Dialog::Open(ours));
+        // A stamp from well before the wait belongs to a dialog that this one was queued behind.
+        let is_own = |stamp: u64| stamp + STATUS_LAG >= self.rules.began_at;
+        let shown_open = self.dialog.is_some_and(|(ours, latest)| latest == Dialog::Open(ours) && is_own(ours));
         let still_open = shown_open && !self.is_dialog_shared && idle >= INPUT_BLUR + STATUS_LAG;
         let reason = match reply.action {
             Action::Terminal => Reason::HandedBack,

@@ -29,7 +29,8 @@ pub fn handle(home: &Home, input: &str, print: Print) -> Result<Option<Reason>> 
         }
         Name::UserPromptSubmit => {
             let starts_turn = Memory::update(home, &session, |memory| memory.prompt_submitted(&event));
-            end(Reason::Terminal, &|wait| wait.ends_turn || (starts_turn && wait.agent.is_empty()));
+            let reason = if event.is_typed() { Reason::Terminal } else { Reason::TurnGoesOn };
+            end(reason, &|wait| wait.ends_turn || (starts_turn && wait.agent.is_empty()));
             look_for_changes(home);
         }
         Name::SessionStart => {
@@ -50,7 +51,13 @@ pub fn handle(home: &Home, input: &str, print: Print) -> Result<Option<Reason>> 
         return Err(Error::new("standard input is not valid JSON"));
     }
     let handle = if event.name == Name::Notification { notification::handle } else { prompted::handle };
-    handle(home, &event, switch, print).map(Some)
+    let handled = handle(home, &event, switch, print);
+    let is_over =
+        matches!(handled, Ok(Reason::Answered | Reason::AnsweredUnsure | Reason::Terminal | Reason::Repeated));
+    if !is_over && matches!(event.name, Name::PermissionRequest | Name::Elicitation) {
+        registry::note_other_dialog(home, &session);
+    }
+    handled.map(Some)
 }
 
 fn look_for_changes(home: &Home) {

@@ -7,9 +7,9 @@ use super::decide::{Mode, Rules};
 use super::dispatch::Print;
 use super::errand::Errand;
 use super::first_alerts::{self, Desk, Phone};
+use super::plan::{Plan, find_person};
 use super::reason::Reason;
 use super::registry::{self, Record};
-use super::run::{Plan, find_person};
 use crate::claude::event::Event;
 use crate::claude::session::{Latest, Memory};
 use crate::claude::status::StatusFile;
@@ -80,7 +80,7 @@ impl Reminder {
             presence: Some(&presence),
             ..plan
         };
-        if plan.wait(&mut || {})?.reason == Reason::Reminded {
+        if plan.wait(&mut || {})?.end.reason == Reason::Reminded {
             journal::record(home, Reason::Reminded.log_entry(&notice));
             Errand { notice: Some(notice), switch: Some(switch), ..Default::default() }.run(home);
         }

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use super::alert;
-use super::decide::{Mode, Person, Rules};
+use super::decide::{End, Mode, Person, Rules};
 use super::dispatch::Print;
 use super::errand::Errand;
 use super::first_alerts::{self, Desk, Phone};
+use super::plan::{Plan, find_person};
 use super::reason::Reason;
 use super::registry::Record;
-use super::run::{Plan, find_person};
 use crate::claude::event::{Background, Event, Name};
 use crate::claude::session::{Latest, Memory, Unfinished};
 use crate::claude::status::StatusFile;
@@ -190,14 +190,14 @@ impl Prompt<'_> {
 
     fn plan(&self, card: Card, devices: Vec<Device>, person: Person, status: Option<StatusFile>) -> Plan<'_> {
         let plan = Plan::new(self.home, &self.config, card, devices);
-        let transcript = self.bookmark.as_ref().and_then(Bookmark::follow);
+        let bookmark = self.bookmark.clone();
         let is_brief = self.event.name == Name::Stop && self.event.background() == Background::ShellsOrSchedules;
         let rules = Rules {
             mode: if status.is_some() { Mode::Probing } else { Mode::Hold },
             terminal_competes: self.terminal_competes(),
             person,
             hold_limit: plan.rules.hold_limit.min(if is_brief { HOLD_WITH_BACKGROUND_MS } else { u64::MAX }),
-            grace: if transcript.is_some() { transcript::GRACE.as_millis() as u64 } else { 0 },
+            grace: if bookmark.is_some() { transcript::GRACE.as_millis() as u64 } else { 0 },
             ..plan.rules
         };
         let record = Record {
@@ -208,7 +208,7 @@ impl Prompt<'_> {
             ends_turn: self.ends_turn(),
             ..plan.record.clone()
         };
-        Plan { rules, record, status, transcript, presence: Some(&self.presence), switch: Some(self.switch), ..plan }
+        Plan { rules, record, status, bookmark, presence: Some(&self.presence), switch: Some(self.switch), ..plan }
     }
 
     fn wait(&self, plan: Plan, once_begun: &mut dyn FnMut(), print: Print) -> Result<Reason> {
@@ -218,16 +218,16 @@ impl Prompt<'_> {
         let output =
             answer.as_ref().and_then(|answer| decision::output(self.event, answer, client::takes_stop_context()));
         if output.is_some_and(|output| print(&output).is_err()) {
-            finished.void();
+            finished.end = End::without_reply(Reason::ClientGone);
         }
         let never_reached =
-            matches!(finished.reason, Reason::PresenceUnknown | Reason::Unreachable | Reason::QuotaSpent);
+            matches!(finished.end.reason, Reason::PresenceUnknown | Reason::Unreachable | Reason::QuotaSpent);
         let notice = (never_reached && owes_alert && !finished.card_arrived).then(|| finished.card().to_notice());
         let is_told = finished.card_arrived || notice.is_some() || !owes_alert;
         let (close, switch) = (finished.settle(self.home), Some(self.switch.name.into()));
         Errand { close, notice, switch, ..Errand::default() }.send(self.home);
         match finished.answer().map(|answer| answer.action).filter(|action| action.is_decision()) {
-            _ if finished.reason == Reason::Repeated => {}
+            _ if finished.end.reason == Reason::Repeated => {}
             Some(action) => Memory::update(self.home, &self.session, |memory| {
                 memory.followed_up = action == Action::FollowUp;
                 memory.latest.take_if(|latest| latest.call == self.call);
@@ -238,6 +238,6 @@ impl Prompt<'_> {
                 latest.touched_at = if self.event.name == Name::PreToolUse { clock::unix_millis() } else { 0 };
             }),
         }
-        Ok(finished.reason)
+        Ok(finished.end.reason)
     }
 }

@@ -90,6 +90,13 @@ pub fn end_where(home: &Home, reason: Reason, is_over: impl Fn(&Record) -> bool)
     }
 }
 
+/// Tells a session's standbys that a dialog with no hook behind it has joined theirs.
+pub fn note_other_dialog(home: &Home, session: &str) {
+    for record in live(home).iter().filter(|record| record.session == session && record.has_main_dialog()) {
+        mark(&record_path(home, &record.id), SHARED);
+    }
+}
+
 pub struct Registration {
     path: PathBuf,
     marks: File,

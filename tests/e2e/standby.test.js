@@ -21,7 +21,7 @@ async function atDialog(t) {
   pty.age(3600);
   setStatus('waiting');
   const waiting = async (count) => until(async () => (await made.computer.json(['status'])).waiting.length === count);
-  return { ...made, pty, setStatus, waiting, hook: (event) => made.computer.hook(event, pty.env) };
+  return { ...made, pty, setStatus, waiting, hook: (event, env) => made.computer.hook(event, { ...pty.env, ...env }) };
 }
 
 test('someone who leaves after the dialog opens gets the card', needsPty(), async (t) => {
@@ -70,6 +70,22 @@ test('of two open prompts, only the one answered in the terminal goes', needsPty
   await waiting(1);
   await phone.answerOnce(b, { action: 'allow' });
   assert.notEqual(await decisionOf(second), null);
+});
+
+test("with a subagent's dialog queued too, any key since the prompt makes the phone unsure", needsPty(), async (t) => {
+  const { hook, pty, phone, nextCard, setStatus } = await atDialog(t);
+  for (const [isShared, outcome] of [[false, 'taken'], [true, 'unsure']]) {
+    pty.age(3600);
+    setStatus('waiting', Date.now() + 5000); // However slowly the hook starts, the dialog is its own.
+    const process = hook(payload('permission_request.bash'));
+    const prompt = await nextCard();
+    if (isShared) await hook({ ...payload('permission_request.subagent'), session_id }, { CCN_PRESENCE: 'present' }).succeeded();
+    await sleep(3000);
+    pty.age(9.5); // So the last key may have come just after the prompt.
+    await phone.answerOnce(prompt, { action: 'deny' });
+    await process.succeeded();
+    assert.equal((await closingOf(prompt)).outcome, outcome);
+  }
 });
 
 test('two entries that run ccn for one event make one card', needsPty(), async (t) => {
