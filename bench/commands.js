@@ -36,7 +36,8 @@ async function furnish(t, relay, times) {
   while (phones.length < times) phones.push(await NodePhone.pair(computer, { relay }));
   const [phone] = phones;
   phone.listen().on('card', (prompt) => {
-    phone.answerOnce(prompt, { action: 'answer', answers: prompt.card.questions.map(() => ({ picks: [0], text: '' })) });
+    const answers = prompt.card.questions.map(() => ({ picks: [0], text: '' }));
+    phone.answerOnce(prompt, { action: 'answer', answers });
   });
 
   const othersHook = (number) => ({ matcher: `Tool${number}`, hooks: [{ type: 'command', command: 'lint --fix' }] });

@@ -70,7 +70,8 @@ export async function everyEvent(t, timer) {
     const present = await interleave(100, bothSizes(name, hook));
     const sent = WAITS.test(name) && (await interleave(30, bothSizes(name, toCard)));
     if (sent) cards.push(...sent.usual, ...sent.tenfold);
-    const cells = [present.usual, present.tenfold, sent.usual, sent.tenfold].map((times) => (times ? ms(median(times)) : ''));
+    const columns = [present.usual, present.tenfold, sent.usual, sent.tenfold];
+    const cells = columns.map((times) => (times ? ms(median(times)) : ''));
     rows.push([`\`${name}\``, count(JSON.stringify(payload(name)).length), ...cells]);
   }
 

@@ -55,7 +55,8 @@ const PLACES = {
   },
   async standby(t, computer) {
     const env = await PLACES.hold(t);
-    computer.writeStatus(env.CLAUDE_PID, { status: 'waiting', waitingFor: 'permission prompt', statusUpdatedAt: Date.now() });
+    const dialog = { status: 'waiting', waitingFor: 'permission prompt', statusUpdatedAt: Date.now() };
+    computer.writeStatus(env.CLAUDE_PID, dialog);
     return env;
   },
   async 'hold in tmux'(t, computer) {

@@ -95,13 +95,15 @@ describe('SIGKILL', { concurrency: 2, ...needs('strace') }, () => {
       assert.match(String(await phoneNames(computer)), /^Node phone(,second)?$/, when);
       assert.ok(await ask(computer, number++), when);
     };
-    await killAtEachWrite(computer, ['pair', '--relay', relay.url], check, (pairing) => playPhone(t, pairing, 'second'));
+    const finish = (pairing) => playPhone(t, pairing, 'second');
+    await killAtEachWrite(computer, ['pair', '--relay', relay.url], check, finish);
   });
 });
 
 const canMount = spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', '/tmp']).status === 0;
+const needsMounts = needsThat(canMount, 'mount namespaces');
 
-test('on a full disk, commands fail cleanly and hooks give way', needsThat(canMount, 'mount namespaces'), async (t) => {
+test('on a full disk, commands fail cleanly and hooks give way', needsMounts, async (t) => {
   const host = new Computer(t);
   const mount = 'mount -t tmpfs -o size=256k none "$0" && mkdir "$0/claude" && echo mounted && exec cat';
   const holder = host.spawn('unshare', ['-rm', 'sh', '-c', mount, host.tmp]);

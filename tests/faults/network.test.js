@@ -54,7 +54,7 @@ describe('one fault does not cost the answer', { concurrency: 6 }, () => {
   }
 
   for (const fault of [undefined, 429]) {
-    test(`the relay restarts before the phone has seen the card${fault ? ', then asks for a pause' : ''}`, async (t) => {
+    test(`the relay restarts before the phone has the card${fault ? ', then asks for a pause' : ''}`, async (t) => {
       const { computer, proxy, phone, restart } = await start(t);
       proxy.requests.length = 0;
       const hook = startHook(computer, 0);
@@ -65,6 +65,16 @@ describe('one fault does not cost the answer', { concurrency: 6 }, () => {
       assert.ok(await wasAnswered(hook, 0));
     });
   }
+
+  test("the relay restarts between taking the card and opening the hook's stream", async (t) => {
+    const { computer, proxy, phone, restart } = await start(t);
+    proxy.requests.length = 0;
+    const hook = startHook(computer, 0);
+    proxy.gates.stream = until(() => proxy.requests.some(({ status }) => status === 200), 'the card').then(restart);
+    await proxy.gates.stream;
+    answerEveryCard(phone.listen());
+    assert.ok(await wasAnswered(hook, 0, 90_000));
+  });
 
   test('the confirmation fails the first time', async (t) => {
     const { computer, proxy, phone } = await start(t);
@@ -106,7 +116,7 @@ test(`${PROMPTS} prompts, 50 at a time, under every fault: none is misrouted or 
       if (number % 150 === 70) await restart();
       const outcome = await ask(computer, number, PATIENCE_MS).catch((cause) => {
         const { card, closed } = phone.find(label(number)) ?? {};
-        throw new Error(`prompt ${number}: the phone has ${card ? 'its' : 'no'} card, closed: ${closed?.outcome}`, { cause });
+        throw new Error(`prompt ${number}: card arrived: ${Boolean(card)}, closed: ${closed?.outcome}`, { cause });
       });
       (outcome ? answered : unanswered).push(number);
     }
@@ -118,7 +128,8 @@ test(`${PROMPTS} prompts, 50 at a time, under every fault: none is misrouted or 
   assert.equal(new Set(prompts.map(({ card }) => numberIn(card))).size, prompts.length, 'one card for each prompt');
   const confirmed = prompts.filter(({ closed }) => closed?.outcome === 'taken').map(({ card }) => numberIn(card));
   assert.deepEqual(confirmed.filter((number) => !answered.includes(number)), [], 'confirmed, but not given to Claude');
-  t.diagnostic(`${answered.length} answered, ${unanswered.length} left to the terminal; ${JSON.stringify(proxy.faults)}`);
+  t.diagnostic(`${answered.length} answered, ${unanswered.length} left to the terminal`);
+  t.diagnostic(`injected: ${JSON.stringify(proxy.faults)}`);
   // A hold gives way when its first request stalls or fails twice, which these odds make about one in fifteen.
   assert.ok(answered.length >= PROMPTS * 0.75, `only ${answered.length} were answered`);
 });

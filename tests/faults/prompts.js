@@ -28,7 +28,9 @@ const KINDS = [
     // Long enough to travel in three parts.
     event: (text) => permission(`${text} ${'x'.repeat(7000)}`),
     choice: (text) => ({ action: 'deny', text }),
-    check: ({ decision }, number) => assert.ok(decision.behavior === 'deny' && decision.message.endsWith(reply(number))),
+    check: ({ decision: { behavior, message } }, number) => {
+      assert.ok(behavior === 'deny' && message.endsWith(reply(number)), message);
+    },
   },
 ];
 

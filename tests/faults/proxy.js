@@ -35,10 +35,11 @@ const cut = (response, text) => new Promise((resolve) => response.write(text, re
 
 /**
  * `proxy.choose(kind)` names the fault for a `publish`, `poll`, `stream` or `line`, or gives nothing.
+ * A promise in `proxy.gates[kind]` holds such requests back until it resolves.
  * `proxy.requests` lists `{kind, time, status}`, and `proxy.faults` counts what was injected.
  */
 export async function startProxy(t, relay) {
-  const proxy = { token: relay.token, choose() {}, requests: [], faults: {} };
+  const proxy = { token: relay.token, choose() {}, gates: {}, requests: [], faults: {} };
   const faultFor = (kind, faults) => {
     const name = proxy.choose(kind);
     if (name) proxy.faults[name] = (proxy.faults[name] ?? 0) + 1;
@@ -70,6 +71,7 @@ export async function startProxy(t, relay) {
       if (kind === 'poll' && proxy.faults['overtaken line']) await sleep(350);
       response.end();
     };
+    await proxy.gates[kind];
     await (faultFor(kind, REQUEST_FAULTS) ?? (() => forward()))(response, forward);
   }
 

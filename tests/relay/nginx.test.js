@@ -21,7 +21,7 @@ async function startBehindNginx(t) {
   const recipe = /```nginx\n(.*?)```/s
     .exec(readFileSync(join(ROOT, 'docs/relay.md'), 'utf8'))[1]
     .replace('listen 443', `listen 127.0.0.1:${port}`)
-    .replace('127.0.0.1:8080', `127.0.0.1:${relay.port}`)
+    .replace('127.0.0.1:7463', `127.0.0.1:${relay.port}`)
     .replace(/ssl_certificate \S+;/, `ssl_certificate ${cert};`)
     .replace(/ssl_certificate_key \S+;/, `ssl_certificate_key ${key};`);
   const { home } = relay.computer;
