@@ -15,6 +15,8 @@ use crate::phone::route::{Listener, Outgoing, Route};
 use crate::relay::stream::{self, Heard, Start};
 use crate::relay::{Failure, Patience};
 
+/// A relay can lose a card before there is a stream whose breaking would tell of it.
+const FIRST_RECHECK: Duration = Duration::from_secs(30);
 /// A relay's cache may be shorter than a standby.
 const RECHECK_INTERVAL: Duration = Duration::from_secs(1800);
 /// Longer than ntfy keeps a new message out of its cache.
@@ -73,7 +75,7 @@ impl Courier {
     }
 
     fn keep_card_out(&self, reconnections: &Receiver<()>) {
-        let stopwatch = Stopwatch::start();
+        let (stopwatch, mut interval) = (Stopwatch::start(), FIRST_RECHECK);
         let mut receipts: Vec<_> = self.route.devices.iter().map(|device| (device, None)).collect();
         loop {
             for (device, receipt) in &mut receipts {
@@ -84,7 +86,7 @@ impl Courier {
             }
             self.report(Leg::Out, None);
             thread::sleep(SETTLING_TIME);
-            let _ = reconnections.recv_timeout(RECHECK_INTERVAL);
+            let _ = reconnections.recv_timeout(std::mem::replace(&mut interval, RECHECK_INTERVAL));
             reconnections.try_iter().count();
         }
     }

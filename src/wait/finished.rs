@@ -35,6 +35,19 @@ impl Finished {
         self.end.reply.as_ref().map_or("", |(_, phone)| phone)
     }
 
+    /// For a prompt whose card never arrived, though the person may be away.
+    pub fn substitute_notice(&self) -> Option<Card> {
+        match self.end.reason {
+            _ if self.card_arrived => None,
+            Reason::PresenceUnknown => Some(self.card().to_notice()),
+            reason @ (Reason::Unreachable | Reason::QuotaSpent) => {
+                let text = format!("Answer at the terminal: {}.\n{}", reason.sentence(), self.card().glance().body);
+                Some(Card { blocks: Card::notice("", &text).blocks, ..self.card().to_notice() })
+            }
+            _ => None,
+        }
+    }
+
     /// Logs the wait, and returns what the phones must be told of its end.
     pub fn settle(&self, home: &Home) -> Option<Closed> {
         let (reason, by) = (self.end.reason, self.phone().to_owned());

@@ -220,9 +220,7 @@ impl Prompt<'_> {
         if output.is_some_and(|output| print(&output).is_err()) {
             finished.end = End::without_reply(Reason::ClientGone);
         }
-        let never_reached =
-            matches!(finished.end.reason, Reason::PresenceUnknown | Reason::Unreachable | Reason::QuotaSpent);
-        let notice = (never_reached && owes_alert && !finished.card_arrived).then(|| finished.card().to_notice());
+        let notice = finished.substitute_notice().filter(|_| owes_alert);
         let is_told = finished.card_arrived || notice.is_some() || !owes_alert;
         let (close, switch) = (finished.settle(self.home), Some(self.switch.name.into()));
         Errand { close, notice, switch, ..Errand::default() }.send(self.home);

@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { payload } from '../support/payloads.js';
 import { needsPhone, pairPhone } from '../support/phone.js';
+import { startNtfy, startRelay } from '../support/relay.js';
+import { needs } from '../support/tools.js';
 import { until } from '../support/until.js';
 import { openPushPhone, workerOf } from './push-service.js';
 import { QUESTION, command, namedComputer, paired, verdictOf } from './scene.js';
@@ -37,6 +39,16 @@ describe('Web Push', needsPhone(), () => {
     assert.deepEqual(buttons, ['React', 'Vue']);
     await worker.tap('Vue');
     assert.deepEqual((await verdictOf(hook)).updatedInput.answers, { 'Which framework?': 'Vue' });
+  });
+
+  test('with the quota spent, the prompt stays at the terminal and a push says so', needs('ntfy'), async (t) => {
+    const [{ phone, service }, computer] = [await openPushPhone(t), namedComputer(t, 'laptop')];
+    const [relay, app] = [await startNtfy(t, { dailyLimit: 12 }), await startRelay(t)];
+    await pairPhone(computer, { relay, phone, env: { CCN_PAGE_URL: app.url } });
+    await service.next();
+    await until(async () => !(await fetch(`${relay.url}/spend`, { method: 'POST', body: 'x' })).ok);
+    assert.equal(await computer.hook(QUESTION).succeeded(), '');
+    assert.match((await service.next()).message.notification.body, /quota is spent[^]*Which framework\?/);
   });
 
   test('a button pressed too late says so', async (t) => {
