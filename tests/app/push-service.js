@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { createECDH, createPublicKey, randomBytes, verify } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import ece from 'http_ece';
 import { serve } from '../support/http.js';
 import { Phone } from '../support/phone.js';
@@ -86,11 +87,17 @@ export async function workerOf({ context, page }) {
   await devtools.send('ServiceWorker.enable');
   await until(() => registrationId);
   const evaluate = (...args) => context.serviceWorkers().at(-1).evaluate(...args);
+  const notifications = () => evaluate(async () => (await self.registration.getNotifications())
+    .map(({ title, body, actions }) => ({ title, body, buttons: actions.map((action) => action.title) })));
   return {
     stop: () => devtools.send('ServiceWorker.stopAllWorkers'),
-    deliver: (data) => devtools.send('ServiceWorker.deliverPushMessage', { origin, registrationId, data }),
-    notifications: () => evaluate(async () => (await self.registration.getNotifications())
-      .map(({ title, body, actions }) => ({ title, body, buttons: actions.map((action) => action.title) }))),
+    /** Chromium can forget a notification that is listed while it is being shown, so this delivers until one stays. */
+    deliver: (data) => until(async () => {
+      await devtools.send('ServiceWorker.deliverPushMessage', { origin, registrationId, data });
+      await sleep(1000);
+      return (await notifications()).length > 0;
+    }, 'a notification'),
+    notifications,
     /** Taps the notification, or one of its buttons. */
     tap: (label) => evaluate(async (label) => {
       const [notification] = await self.registration.getNotifications();
