@@ -65,9 +65,15 @@ export async function nothingToDo(t, timer) {
 export async function everyEvent(t, timer) {
   const [{ computer, hook }, away] = [await atTheKeyboard(t, timer), await Scene.start(t, timer)];
   const toCard = async (input) => (await away.prompt({ input, choice: { action: 'terminal' }, thinkMs: 0 })).toCard;
+  async function alone(name, input) {
+    const took = await hook(input);
+    // Some events leave a reminder waiting, and hundreds of those would slow all that follows.
+    await hook(JSON.stringify(payload('session_end', { session_id: payload(name).session_id })));
+    return took;
+  }
   const [rows, cards] = [[], []];
   for (const name of Object.keys(EVENTS)) {
-    const present = await interleave(100, bothSizes(name, hook));
+    const present = await interleave(100, bothSizes(name, (input) => alone(name, input)));
     const sent = WAITS.test(name) && (await interleave(30, bothSizes(name, toCard)));
     if (sent) cards.push(...sent.usual, ...sent.tenfold);
     const columns = [present.usual, present.tenfold, sent.usual, sent.tenfold];

@@ -130,6 +130,6 @@ test(`${PROMPTS} prompts, 50 at a time, under every fault: none is misrouted or 
   assert.deepEqual(confirmed.filter((number) => !answered.includes(number)), [], 'confirmed, but not given to Claude');
   t.diagnostic(`${answered.length} answered, ${unanswered.length} left to the terminal`);
   t.diagnostic(`injected: ${JSON.stringify(proxy.faults)}`);
-  // A hold gives way when its first request stalls or fails twice, which these odds make about one in fifteen.
-  assert.ok(answered.length >= PROMPTS * 0.75, `only ${answered.length} were answered`);
+  // A hold gives way when the relay stalls or fails twice before it has the card: about one in eight at these odds.
+  assert.ok(answered.length >= PROMPTS * 0.6, `only ${answered.length} were answered`);
 });
