@@ -8,6 +8,7 @@ import { Computer } from '../support/computer.js';
 import { startPairing } from '../support/pairing.js';
 import { startRelay } from '../support/relay.js';
 import { needs, needsThat, which } from '../support/tools.js';
+import { until } from '../support/until.js';
 import { range } from '../relay/client.js';
 import { NodePhone } from '../support/node-phone.js';
 import { answerEveryCard, ask } from './prompts.js';
@@ -45,10 +46,13 @@ async function playPhone(t, pairing, name) {
 /** From the same files each time, kills `ccn ARGS` just before each system call that writes, and calls `check`. */
 async function killAtEachWrite(computer, args, check, finish = (process) => process.exited()) {
   const backup = join(computer.root, 'backup');
+  const atRest = () => until(() => computer.processes().length === 0, 'detached processes to finish writing');
+  await atRest();
   cpSync(computer.home, backup, { recursive: true });
   let kills = 0;
   for (const call of CALLS_THAT_WRITE) {
     for (let nth = 1; ; nth++) {
+      await atRest();
       for (const name of readdirSync(computer.home)) rmSync(join(computer.home, name), { recursive: true });
       cpSync(backup, computer.home, { recursive: true });
       const inject = ['-o', '/dev/null', '-e', `inject=?${call}:signal=KILL:when=${nth}`];

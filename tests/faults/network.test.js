@@ -76,6 +76,14 @@ describe('one fault does not cost the answer', { concurrency: 6 }, () => {
     assert.ok(await wasAnswered(hook, 0, 90_000));
   });
 
+  test('the connection is closed during the pause after a 429', async (t) => {
+    const { computer, proxy, phone } = await start(t);
+    answerEveryCard(phone.listen());
+    const faults = [429, 'reset'];
+    proxy.choose = (kind) => (kind === 'publish' ? faults.shift() : undefined);
+    assert.ok(await ask(computer, 1), await computer.ok(['log']));
+  });
+
   test('the confirmation fails the first time', async (t) => {
     const { computer, proxy, phone } = await start(t);
     const hook = startHook(computer, 1);

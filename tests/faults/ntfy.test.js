@@ -39,10 +39,15 @@ describe('through ntfy', { concurrency: true, ...needs('ntfy') }, () => {
     assert.equal((await spent()) - before, 12);
   });
 
-  for (const fault of ['late request', 'reset']) {
-    test(`an answer sent once, just before the hook's stream opens, is not lost (${fault})`, async (t) => {
+  // ntfy leaves out of a new stream what was published just before it. The protocol has a remedy on each side.
+  const windows = [
+    ['a stream that opens late gets it when the phone sends it again', 'late request', 'answer'],
+    ['a stream that reconnects finds it by polling', 'reset', 'answerOnce'],
+  ];
+  for (const [title, fault, send] of windows) {
+    test(`an instant answer is not lost: ${title}`, async (t) => {
       const { computer, proxy, phone } = await start(t);
-      phone.listen().on('card', (prompt) => phone.answerOnce(prompt, choiceFor(1)));
+      phone.listen().on('card', (prompt) => phone[send](prompt, choiceFor(1)));
       await until(() => phone.isListening);
       proxy.choose = firstTime('stream', fault);
       assert.ok(await ask(computer, 1));
@@ -58,8 +63,8 @@ describe('through ntfy', { concurrency: true, ...needs('ntfy') }, () => {
     const refusal = await until(() => proxy.requests.find(({ status }) => status === 429), 'a refusal');
     const second = startHook(computer, 1);
 
-    assert.ok(await wasAnswered(first, 0, PATIENCE_MS));
-    assert.ok(await wasAnswered(second, 1, PATIENCE_MS));
+    assert.ok(await wasAnswered(first, 0, PATIENCE_MS), await computer.ok(['log']));
+    assert.ok(await wasAnswered(second, 1, PATIENCE_MS), await computer.ok(['log']));
     // What was already on its way cannot be called back: the first hook's stream, and the second's two requests.
     const inPause = proxy.requests.filter(({ time }) => time > refusal.time && time < refusal.time + 4500);
     assert.ok(inPause.length <= 3, JSON.stringify(inPause));
