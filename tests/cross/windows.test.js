@@ -11,6 +11,7 @@ import { ROOT } from '../support/paths.js';
 import { startRelay } from '../support/relay.js';
 import { answerQuestion, askQuestion, crossBuild, doMainJob, registeredHook } from '../support/release.js';
 import { needs, which } from '../support/tools.js';
+import { until } from '../support/until.js';
 
 const COMPILER = 'x86_64-w64-mingw32-gcc';
 const windowsPath = (path) => `Z:${path.replaceAll('/', '\\')}`;
@@ -66,12 +67,14 @@ describe('on Windows', needs('wine', 'wineserver', COMPILER), () => {
 
   test('garbage gets no decision', async (t) => assert.equal(await decisionOf(windowsComputer(t).hook('{"a')), null));
 
-  test('a hook revives the built-in relay', async (t) => {
+  test('uninstall stops the built-in relay, and a hook revives it', async (t) => {
     // Unlike Windows, Wine hands its own standard error to a detached child, which would keep the pipe open.
     const computer = windowsComputer(t, '2>/dev/null');
     const phone = await pairTerminalPhone(computer, { args: ['--local', '--host', '127.0.0.1'] });
     await computer.ok(['uninstall']);
-    await answerQuestion(phone, askQuestion(computer));
+    const hook = askQuestion(computer);
+    await until(async () => (await phone.run(['answer', '--list'])).stdout.includes('Which framework'));
+    await answerQuestion(phone, hook);
   });
 
   test('moving the mouse ends a hold', async (t) => {
