@@ -180,7 +180,9 @@ impl Lock {
     /// Removes the lock's file, which its holders take as an order to exit. Returns whether they did in time.
     pub fn dismiss_holders(path: &Path) -> Result<bool> {
         let Ok(file) = File::open(path) else { return Ok(true) };
-        remove(path)?;
+        // Renamed first, because Windows may keep a deleted file's name for as long as the file is open.
+        let dismissed = path.with_extension(std::process::id().to_string());
+        remove(if fs::rename(path, &dismissed).is_ok() { &dismissed } else { path })?;
         let deadline = Instant::now() + Duration::from_secs(3);
         while file.try_lock().is_err() {
             if Instant::now() > deadline {

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use super::client;
 use super::json::Json;
@@ -16,14 +17,22 @@ pub enum Dialog {
 
 #[derive(Clone)]
 pub struct StatusFile {
-    pub path: PathBuf,
+    path: PathBuf,
     session: String,
+    /// The file's time and size when it was last read.
+    read_at: Option<(SystemTime, u64)>,
 }
 
 impl StatusFile {
     pub fn find(client_pid: Option<u32>, session: &str) -> Option<Self> {
         let path = client::config_folder().ok()?.join("sessions").join(format!("{}.json", client_pid?));
-        path.exists().then(|| Self { path, session: session.into() })
+        path.exists().then(|| Self { path, session: session.into(), read_at: None })
+    }
+
+    /// One system call, where [`StatusFile::read`] takes several. Two writes within a clock tick can look like one.
+    pub fn has_changed(&mut self) -> bool {
+        let now = fs::metadata(&self.path).ok().and_then(|found| Some((found.modified().ok()?, found.len())));
+        std::mem::replace(&mut self.read_at, now) != now
     }
 
     /// `None` when the file is gone or half written, which says nothing about the dialog.

@@ -28,7 +28,9 @@ pub fn release_code_pages() {}
 
 /// After an upgrade Linux still names the replaced file, with a remark added. The new one is at the same path.
 pub fn program() -> Result<PathBuf> {
-    let path = env::current_exe().cannot("find the ccn program")?;
+    // A chroot may have no /proc to ask.
+    let as_called = || env::args_os().next().map(PathBuf::from).filter(|path| path.is_absolute());
+    let path = env::current_exe().or_else(|error| as_called().ok_or(error)).cannot("find the ccn program")?;
     Ok(path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(path.clone(), PathBuf::from))
 }
 

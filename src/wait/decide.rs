@@ -114,6 +114,8 @@ pub enum Step {
 #[derive(Clone, Copy, Default)]
 struct RouteState {
     has_card: bool,
+    /// A relay that has asked for a pause is there, whatever becomes of the next request.
+    was_busy: bool,
     has_failed: bool,
     is_out_of_quota: bool,
     /// For each leg that is failing, when a hold stops counting on it.
@@ -256,7 +258,7 @@ impl<'a> Wait<'a> {
             Health::Working => None,
             Health::QuotaSpent => Some(now),
             Health::Busy => Some(now + PATIENCE_WHEN_BUSY),
-            Health::Down if state.has_card || leg == Leg::Back => Some(now + PATIENCE_LATER),
+            Health::Down if state.has_card || state.was_busy || leg == Leg::Back => Some(now + PATIENCE_LATER),
             Health::Down if !std::mem::replace(&mut state.has_failed, true) && now < sent_at + SECOND_CHANCE_WITHIN => {
                 None
             }
@@ -266,6 +268,7 @@ impl<'a> Wait<'a> {
         *given_up_at = deadline.map(|deadline| given_up_at.map_or(deadline, |earlier| earlier.min(deadline)));
         state.has_card |= leg == Leg::Out && health == Health::Working;
         state.is_out_of_quota |= health == Health::QuotaSpent;
+        state.was_busy |= health == Health::Busy;
     }
 
     fn take_reply(&mut self, reply: Reply, phone: String, idle: u64, now: u64) {

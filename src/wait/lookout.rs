@@ -21,8 +21,11 @@ pub struct Lookout<'a> {
 }
 
 impl Lookout<'_> {
-    pub fn look(&mut self) -> Vec<Event> {
-        let mut events: Vec<_> = self.status.iter().filter_map(StatusFile::read).map(Event::Dialog).collect();
+    /// Unless it is `thorough`, it trusts a status file that seems unchanged.
+    pub fn look(&mut self, thorough: bool) -> Vec<Event> {
+        let dialog =
+            self.status.as_mut().and_then(|status| (status.has_changed() || thorough).then(|| status.read())?);
+        let mut events = Vec::from_iter(dialog.map(Event::Dialog));
         events.extend(self.registration.new_marks().into_iter().map(|mark| match mark {
             Mark::Over(reason) => Event::Over(reason),
             Mark::DialogShared => Event::DialogShared,

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::alarm::Alarm;
 use super::courier::{Courier, News};
-use super::decide::{End, Event, Rules, Step, Wait};
+use super::decide::{End, Event, Rules, STATUS_LAG, Step, Wait};
 use super::finished::Finished;
 use super::lookout::Lookout;
 use super::plan::Plan;
@@ -26,8 +26,8 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(250);
 const PROBE_INTERVAL: Duration = Duration::from_millis(5);
 /// The status file usually shows a dialog within half of this.
 const USUAL_PROBE_MS: u64 = 100;
-/// In looks: after a quiet second, and then once a minute.
-const RELEASE_AFTER: u32 = 4;
+/// In looks: once the wait has settled, and then once a minute.
+const RELEASE_AFTER: u32 = 10;
 const RELEASE_EVERY: u32 = 240;
 const LONGEST_AWAKE: Duration = Duration::from_secs(3600);
 
@@ -127,7 +127,8 @@ impl Run<'_> {
 
     /// What the lookout sees counts before what was heard, so that an answer to a closed dialog is not taken.
     fn look(&mut self, heard: Option<Event>) {
-        for event in self.lookout.look().into_iter().chain(heard) {
+        let thorough = heard.is_some() || self.now() <= 2 * STATUS_LAG;
+        for event in self.lookout.look(thorough).into_iter().chain(heard) {
             self.wait.apply(event, self.now());
         }
     }
