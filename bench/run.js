@@ -44,13 +44,14 @@ async function measure(name, part) {
 }
 
 const machine = `${cpus().length} cores of ${cpus()[0].model}, Linux ${release().split('-')[0]}`;
-const sections = [`Measured on ${machine}, with a load average of ${loadavg()[0].toFixed(1)} at the start.`];
+const sections = [];
 const rows = [];
 for (const [name, part] of chosen(BUDGETS)) rows.push(...((await measure(name, part)) ?? []));
 if (rows.length > 0) sections.push('## Budgets', table(['What', 'Measured', 'Budget', 'Met'], rows));
 for (const [name, [title, part]] of chosen(SECTIONS)) sections.push(`## ${title}`, await measure(name, part));
 
-const report = sections.join('\n\n');
+const setting = `Measured on ${machine}, with a five-minute load average of ${loadavg()[1].toFixed(1)}.`;
+const report = [setting, ...sections].join('\n\n');
 console.log(report);
 if (values.write && !process.exitCode) {
   const page = join(ROOT, 'docs/performance.md');
