@@ -5,7 +5,7 @@ use std::sync::mpsc::Sender;
 use std::thread;
 use std::time::Duration;
 
-use super::alert::{self, Leave};
+use super::alert::{self, Buzz, Leave};
 use super::courier::News;
 use super::errand;
 use crate::clock::{self, Stopwatch};
@@ -46,7 +46,7 @@ impl Alarm {
                 }
             }
         }
-        if self.is_wanted && alert::claim_buzz(&self.home, &self.outgoing, due_at) {
+        if self.is_wanted && alert::claim_buzz(&self.home, Buzz::OfPush, &self.outgoing, due_at) {
             let left = || self.life.saturating_sub(self.since_due.elapsed());
             let (buzzing, quiet): (Vec<_>, _) = Device::all(&self.home).into_iter().partition(Device::can_buzz);
             alert::buzz_all(&self.home, &buzzing, &self.outgoing, left());

@@ -56,10 +56,17 @@ struct LastBuzz {
     waiting: Option<String>,
 }
 
+/// A card's own sound is settled as it sets out, and a push only once it has arrived. So each has its own turns.
+#[derive(Debug)]
+pub enum Buzz {
+    OfCard,
+    OfPush,
+}
+
 /// False when a buzz for another prompt covers this one. Once that is answered it covers nothing: the phone may be
 /// back in its pocket.
-pub fn claim_buzz(home: &Home, outgoing: &Outgoing, due_at: u64) -> bool {
-    files::revise(&home.path(Stored::Scratch).join("buzz.json"), |last: &mut LastBuzz| {
+pub fn claim_buzz(home: &Home, buzz: Buzz, outgoing: &Outgoing, due_at: u64) -> bool {
+    files::revise(&home.path(Stored::Scratch).join(format!("buzz-{buzz:?}.json")), |last: &mut LastBuzz| {
         let is_unanswered = last.waiting.as_ref().is_none_or(|id| registry::is_live(home, id));
         let is_covered = last.due_at.abs_diff(due_at) < TOGETHER_MS && is_unanswered;
         if !is_covered {

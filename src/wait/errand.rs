@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use miniserde::{Deserialize, Serialize, json};
 
-use super::alert::{self, Leave};
+use super::alert::{self, Buzz, Leave};
 use super::notification::Reminder;
 use crate::claude::transcript::{self, Bookmark};
 use crate::config::Config;
@@ -142,7 +142,7 @@ fn send_notice(home: &Home, switch: Option<&Key>, card: &Card, due_at: u64) {
             home,
             Device::all(home),
             &outgoing,
-            leave == Leave::Granted && alert::claim_buzz(home, &outgoing, due_at),
+            leave == Leave::Granted && alert::claim_buzz(home, Buzz::OfPush, &outgoing, due_at),
         );
     }
 }

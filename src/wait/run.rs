@@ -6,6 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::alarm::Alarm;
+use super::alert::{self, Buzz};
 use super::courier::{Courier, News};
 use super::decide::{End, Event, Rules, STATUS_LAG, Step, Wait};
 use super::finished::Finished;
@@ -16,7 +17,7 @@ use super::registry::{Record, Registration};
 use crate::awake::Awake;
 use crate::claude::client;
 use crate::claude::transcript::Bookmark;
-use crate::clock::Stopwatch;
+use crate::clock::{self, Stopwatch};
 use crate::config::keys;
 use crate::error::{Error, Result};
 use crate::phone::route::{Outgoing, Route};
@@ -142,7 +143,8 @@ impl Run<'_> {
 
     fn send_card(&mut self, life: Duration) {
         let &Plan { home, config, switch, alerts, .. } = self.plan;
-        let sound = alerts && (switch.is_none() || !config.is_silenced());
+        let may_sound = alerts && (switch.is_none() || !config.is_silenced());
+        let sound = may_sound && alert::claim_buzz(home, Buzz::OfCard, self.outgoing, clock::unix_millis());
         let shared = || (home.clone(), self.outgoing.clone(), self.news.0.clone());
         for (index, route) in self.routes.iter().cloned().enumerate() {
             let (home, outgoing, news) = shared();

@@ -142,6 +142,7 @@ test('prompts that fall due together make one buzz, which holds no content', asy
   await until(() => phone.prompts.size === 5 && rings.length > 0);
   for (const prompt of phone.prompts.values()) await phone.answerOnce(prompt, { action: 'allow' });
   for (const hook of hooks) await hook.succeeded();
+  assert.equal([...phone.prompts.values()].filter(({ sound }) => sound).length, 1);
   assert.deepEqual(rings, [{ topic: testAlert.topic, title: 'ccn', message: 'Claude is waiting', priority: 4, click: `${relay.url}/` }]);
 });
 
