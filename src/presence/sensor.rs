@@ -11,6 +11,7 @@ use crate::error::{Context, Error, Result};
 
 /// A person reading a report would rather wait than be told of a fault that is only load.
 const REPORT_PATIENCE: Duration = Duration::from_secs(2);
+/// How often a source is read during a wait, when nothing calls for haste.
 pub const INTERVAL: Duration = Duration::from_secs(1);
 
 pub trait Source: Send + 'static {
@@ -20,11 +21,6 @@ pub trait Source: Send + 'static {
     /// What to do when it fails.
     fn hint(&self) -> &'static str;
     fn read(&mut self) -> Result<Sample>;
-
-    /// How often it is read during a wait, when nothing calls for haste.
-    fn interval(&self) -> Duration {
-        INTERVAL
-    }
 
     fn cue(&self) -> Option<Box<dyn Cue>> {
         None

@@ -79,12 +79,8 @@ impl Source for Terminal {
         self.last_read()
     }
 
-    fn interval(&self) -> Duration {
-        Duration::from_millis(250)
-    }
-
     #[cfg(target_os = "linux")]
     fn cue(&self) -> Option<Box<dyn super::watcher::Cue>> {
-        Some(Box::new(arrivals::Arrivals::open(&self.device, self.interval())?))
+        Some(Box::new(arrivals::Arrivals::open(&self.device)?))
     }
 }

@@ -9,16 +9,17 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use super::sample::Sample;
-use super::sensor::{Source, lock};
+use super::sensor::{INTERVAL, Source, lock};
 
 /// For a source that has no cue and must see keys meant for Claude. Half of this is the usual delay.
 const QUICK_POLL: Duration = Duration::from_millis(50);
 /// A key's arrival is the cue, but it shows only once Claude Code has read it. These are the pauses before each look.
 const LOOKS_AFTER_CUE_MS: [u64; 6] = [1, 4, 10, 20, 35, 50];
+const REST_AFTER_CUE: Duration = Duration::from_millis(250);
 const RETRY: Duration = Duration::from_secs(3);
 
 pub trait Cue {
-    /// Whether there may be input. It returns false after the source's interval, and `None` once it is broken.
+    /// Whether there may be input. It returns false after [`INTERVAL`], and `None` once it is broken.
     fn wait(&mut self) -> Option<bool>;
 
     /// For how long after one input the source may not show the next.
@@ -37,23 +38,20 @@ pub struct Watcher {
 
 impl Watcher {
     pub fn run(mut self) {
-        let (interval, cue) = {
-            let source = lock(&self.source);
-            (source.interval(), source.cue())
-        };
+        let cue = lock(&self.source).cue();
         if let Some(cue) = cue {
-            self.follow(cue, interval);
+            self.follow(cue);
         }
         loop {
-            sleep(if self.urgent { QUICK_POLL } else { interval });
+            sleep(if self.urgent { QUICK_POLL } else { INTERVAL });
             if self.look() && self.urgent {
                 // Input that goes on need not be reported twenty times a second.
-                sleep(interval);
+                sleep(INTERVAL);
             }
         }
     }
 
-    fn follow(&mut self, mut cue: Box<dyn Cue>, interval: Duration) {
+    fn follow(&mut self, mut cue: Box<dyn Cue>) {
         self.look();
         // Only a wait that `presence = away` began can start this soon after a key.
         let mut blind_until = Some(Instant::now() + cue.blind_spell().saturating_sub(self.earlier.idle));
@@ -69,7 +67,7 @@ impl Watcher {
                     }
                 }
                 // A moving mouse gives cues without end.
-                sleep(interval);
+                sleep(REST_AFTER_CUE);
             }
             self.look();
         }

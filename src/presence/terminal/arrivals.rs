@@ -1,57 +1,56 @@
 //! Wakes a thread when bytes arrive at a terminal, without taking them from the program that reads it.
 //!
-//! inotify could do this too, but closing it delays the hook's exit by up to 15 ms.
+//! It asks for a signal on its own descriptor. epoll would miss a key that Claude Code has read by the time it looks,
+//! and closing an inotify watch delays the hook's exit by up to 15 ms.
 #![allow(unsafe_code)]
 
 use std::fs::File;
-use std::io;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::time::Duration;
+use std::{mem, ptr};
 
+use crate::presence::sensor::INTERVAL;
 use crate::presence::watcher::Cue;
 
-/// epoll drops an event unless something asked for still holds, and Claude Code may have read the key by then.
-/// EPOLLWRNORM nearly always holds, yet output wakes only those who ask for EPOLLOUT.
-const EVENTS: libc::c_int = libc::EPOLLIN | libc::EPOLLWRNORM | libc::EPOLLET;
+/// Ignored by default, so it can harm no process, unlike SIGIO.
+const SIGNAL: libc::c_int = libc::SIGURG;
+// From the kernel's fcntl.h. The libc crate has them only for some targets.
+const F_SETSIG: libc::c_int = 10;
+const F_SETOWN_EX: libc::c_int = 15;
+const F_OWNER_TID: libc::c_int = 0;
 
 pub struct Arrivals {
-    epoll: OwnedFd,
+    signals: libc::sigset_t,
     _terminal: File,
-    interval: Duration,
 }
 
 impl Arrivals {
-    pub fn open(device: &Path, interval: Duration) -> Option<Self> {
+    /// For the calling thread alone.
+    pub fn open(device: &Path) -> Option<Self> {
         let terminal = File::options().read(true).custom_flags(libc::O_NOCTTY | libc::O_NONBLOCK).open(device).ok()?;
-        // SAFETY: a descriptor that is not negative is new, so nothing else owns it.
-        let epoll =
-            unsafe { OwnedFd::from_raw_fd(Some(libc::epoll_create1(libc::EPOLL_CLOEXEC)).filter(|fd| *fd >= 0)?) };
-        let mut event = libc::epoll_event { events: EVENTS.cast_unsigned(), u64: 0 };
-        // SAFETY: both descriptors are open, and the event is valid.
-        if unsafe { libc::epoll_ctl(epoll.as_raw_fd(), libc::EPOLL_CTL_ADD, terminal.as_raw_fd(), &mut event) } != 0 {
-            return None;
-        }
-        let arrivals = Self { epoll, _terminal: terminal, interval };
-        // The first event says only that the terminal is writable.
-        arrivals.wait_for(Duration::ZERO)?;
-        Some(arrivals)
-    }
-
-    fn wait_for(&self, limit: Duration) -> Option<bool> {
-        let mut event = libc::epoll_event { events: 0, u64: 0 };
-        // SAFETY: there is room for the one event that is asked for.
-        match unsafe { libc::epoll_wait(self.epoll.as_raw_fd(), &mut event, 1, limit.as_millis() as libc::c_int) } {
-            -1 => (io::Error::last_os_error().kind() == io::ErrorKind::Interrupted).then_some(false),
-            count => Some(count > 0),
+        let descriptor = terminal.as_raw_fd();
+        // SAFETY: the descriptor is open, the set is plain data, and `owner` has the layout of `f_owner_ex`.
+        unsafe {
+            let mut signals = mem::zeroed();
+            libc::sigaddset(&mut signals, SIGNAL);
+            let owner = [F_OWNER_TID, libc::syscall(libc::SYS_gettid) as libc::c_int];
+            // The owner must be set before O_ASYNC, or the terminal would signal its foreground processes.
+            let is_armed = libc::pthread_sigmask(libc::SIG_BLOCK, &signals, ptr::null_mut()) == 0
+                && libc::fcntl(descriptor, F_SETSIG, SIGNAL) == 0
+                && libc::fcntl(descriptor, F_SETOWN_EX, owner.as_ptr()) == 0
+                && libc::fcntl(descriptor, libc::F_SETFL, libc::O_NONBLOCK | libc::O_ASYNC) == 0;
+            is_armed.then_some(Self { signals, _terminal: terminal })
         }
     }
 }
 
 impl Cue for Arrivals {
     fn wait(&mut self) -> Option<bool> {
-        self.wait_for(self.interval)
+        let limit = libc::timespec { tv_sec: INTERVAL.as_secs() as _, tv_nsec: INTERVAL.subsec_nanos().into() };
+        // SAFETY: both pointers are valid, and the signal's details may be left out.
+        Some(unsafe { libc::sigtimedwait(&self.signals, ptr::null_mut(), &limit) } == SIGNAL)
     }
 
     fn blind_spell(&self) -> Duration {
