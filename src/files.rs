@@ -161,9 +161,9 @@ impl Lock {
     }
 
     /// Takes the lock at `path` with one of `File`'s locking methods.
-    pub fn at<E: Into<io::Error>>(path: &Path, take: fn(&File) -> Result<(), E>) -> Result<Self> {
+    pub fn at(path: &Path, take: fn(&File) -> io::Result<()>) -> Result<Self> {
         let file = open_private(path, OpenOptions::new().create(true).read(true).write(true));
-        let locked = file.and_then(|file| take(&file).map(|()| Self(file)).map_err(Into::into));
+        let locked = file.and_then(|file| take(&file).map(|()| Self(file)));
         locked.cannot(format_args!("lock {}", path.display()))
     }
 

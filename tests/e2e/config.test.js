@@ -17,7 +17,13 @@ function withConfig(t, content) {
 }
 
 test('the file as people type it means the same as a clean one', async (t) => {
-  const expected = { follow_up: 'off', quiet_hours: '22:00-08:00', notify_when_present: 'on', hold_ceiling_seconds: '120', computer_name: 'C# box' };
+  const expected = {
+    follow_up: 'off',
+    quiet_hours: '22:00-08:00',
+    notify_when_present: 'on',
+    hold_ceiling_seconds: '120',
+    computer_name: 'C# box',
+  };
   for (const content of [
     'follow_up = off\nquiet_hours = 22:00-08:00\nnotify_when_present = on\nhold_ceiling_seconds = 120\ncomputer_name = C# box\n',
     '\ufeffFollow_Up=FALSE\r\n  QUIET_HOURS = 22:00 - 8:00 # sleep\r\n\r\nnotify-when-present\t=\tYes\r\nhold_ceiling_seconds = "120"\r\ncomputer_name = "C# box" # mine',
@@ -32,7 +38,10 @@ test('a bad line costs only its own key, and is named', async (t) => {
   assert.deepEqual(await changed(), { keep_awake: 'off' });
   const { stderr } = await computer.run(['config', 'show']);
   assert.match(stderr, /line 1[^]*did you mean follow_up[^]*line 2.*30 to 3600[^]*line 3/);
-  assert.match((await withConfig(t, Buffer.from('\ufefffollow_up = off\n', 'utf16le')).computer.run(['config'])).stderr, /not UTF-8/);
+  assert.match(
+    (await withConfig(t, Buffer.from('\ufefffollow_up = off\n', 'utf16le')).computer.run(['config'])).stderr,
+    /not UTF-8/,
+  );
 });
 
 test('the environment wins over the file, unless its value is bad', async (t) => {
@@ -47,14 +56,21 @@ test('set and unset keep comments, order and line endings', async (t) => {
   await computer.ok(['config', 'set', 'follow_up', 'YES']);
   await computer.ok(['config', 'set', 'computer_name', 'a #1']);
   await computer.ok(['config', 'unset', 'keep_awake']);
-  assert.equal(readFileSync(path, 'utf8'), '\ufeff# mine\r\nFollow_Up=on   # why\r\nunknown = 1\r\ncomputer_name = "a #1"\r\n');
+  assert.equal(
+    readFileSync(path, 'utf8'),
+    '\ufeff# mine\r\nFollow_Up=on   # why\r\nunknown = 1\r\ncomputer_name = "a #1"\r\n',
+  );
   assert.equal(await computer.ok(['config', 'get', 'computer_name']), 'a #1\n');
   assert.equal(await computer.ok(['config', 'path']), `${path}\n`);
 });
 
 test('a wrong key or value changes nothing, and exits 2', async (t) => {
   const { computer, path } = withConfig(t, '');
-  const cases = [[['quiet', 'off'], /quiet_hours/], [['standby_seconds', '90000'], /0 to 86000/], [['relay_url', 'https://a:secret@relay.invalid'], /^(?!.*secret).*no password/]];
+  const cases = [
+    [['quiet', 'off'], /quiet_hours/],
+    [['standby_seconds', '90000'], /0 to 86000/],
+    [['relay_url', 'https://a:secret@relay.invalid'], /^(?!.*secret).*no password/],
+  ];
   for (const [words, message] of cases) {
     const { code, stderr } = await computer.run(['config', 'set', ...words]);
     assert.equal(code, 2);
@@ -88,6 +104,9 @@ test('quiet hours follow the local clock, across midnight and a daylight-saving 
     return shift === undefined ? `AAA${offset}` : `AAA${offset}BBB,${day}/${clock(shift)},${day}/47`;
   };
   const isSilenced = async (TZ) => (await computer.json(['status'], { env: { TZ } })).silenced;
-  assert.deepEqual([await isSilenced(zone(5)), await isSilenced(zone(1430)), await isSilenced(zone(30))], [true, true, false]);
+  assert.deepEqual(
+    [await isSilenced(zone(5)), await isSilenced(zone(1430)), await isSilenced(zone(30))],
+    [true, true, false],
+  );
   assert.deepEqual([await isSilenced(zone(1380, 1400)), await isSilenced(zone(1380, 1370))], [false, true]);
 });

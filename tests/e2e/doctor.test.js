@@ -23,7 +23,9 @@ const replaceIn = (path, from, to) => writeFileSync(path, readFileSync(path, 'ut
 
 async function assertNamed(computer, verdict, check, pattern, env) {
   const { code, stdout } = await computer.run(['doctor', '--json'], { env });
-  const found = JSON.parse(stdout).find((each) => each.check === check && each.verdict === verdict && pattern.test(each.detail));
+  const found = JSON.parse(stdout).find(
+    (each) => each.check === check && each.verdict === verdict && pattern.test(each.detail),
+  );
   assert.ok(found?.remedy, stdout);
   assert.equal(code, verdict === 'failed' ? 1 : 0, stdout);
 }
@@ -31,20 +33,37 @@ async function assertNamed(computer, verdict, check, pattern, env) {
 test('a working chain passes', async (t) => {
   const findings = await (await healthy(t)).computer.json(['doctor']);
   const passed = findings.filter(({ verdict }) => verdict === 'ok').map(({ check }) => check);
-  for (const check of ['hooks', 'command', 'client', 'config', 'state', 'secrets', 'relay']) assert.ok(passed.includes(check), check);
+  for (const check of ['hooks', 'command', 'client', 'config', 'state', 'secrets', 'relay'])
+    assert.ok(passed.includes(check), check);
 });
 
 const FAILURES = {
   'broken settings': ['hooks', /line 1, column/, ({ computer }) => writeFileSync(computer.settingsPath, '{,}')],
   'no hooks': ['hooks', /not set up/, ({ computer }) => rmSync(computer.settingsPath)],
   'a changed hook': ['hooks', /missing or changed/, ({ computer }) => replaceIn(computer.settingsPath, '86400', '60')],
-  'hooks disabled': ['hooks', /disableAllHooks/, ({ computer }) => writeFileSync(join(computer.claudeDir, 'settings.local.json'), '{"disableAllHooks":true}')],
+  'hooks disabled': [
+    'hooks',
+    /disableAllHooks/,
+    ({ computer }) => writeFileSync(join(computer.claudeDir, 'settings.local.json'), '{"disableAllHooks":true}'),
+  ],
   'a missing program': ['command', /gone/, ({ computer }) => replaceIn(computer.settingsPath, CCN, '/gone/ccn')],
-  'another program': ['command', /another program/, ({ computer }) => replaceIn(computer.settingsPath, CCN, '/bin/echo')],
+  'another program': [
+    'command',
+    /another program/,
+    ({ computer }) => replaceIn(computer.settingsPath, CCN, '/bin/echo'),
+  ],
   'portable hooks with no ccn to find': ['command', /missing/, ({ computer }) => computer.ok(['setup', '--portable'])],
   'an old client': ['client', /2\.1\.100 is older/, ({ computer }) => computer.fakeProgram('claude', 'echo 2.1.100')],
-  'a bad setting': ['config', /line 2/, ({ computer }) => writeFileSync(join(computer.ccnHome, 'config'), '\npresence = here')],
-  'state that cannot be written': ['state', /cannot write/, ({ computer }) => mkdirSync(join(computer.ccnHome, 'scratch/doctor'))],
+  'a bad setting': [
+    'config',
+    /line 2/,
+    ({ computer }) => writeFileSync(join(computer.ccnHome, 'config'), '\npresence = here'),
+  ],
+  'state that cannot be written': [
+    'state',
+    /cannot write/,
+    ({ computer }) => mkdirSync(join(computer.ccnHome, 'scratch/doctor')),
+  ],
   'readable keys': ['secrets', /others can read/, ({ computer }) => chmodSync(deviceFiles(computer)[0], 0o644)],
   'no phone': ['phone', /no phone/, ({ computer }) => rmSync(deviceFiles(computer)[0])],
   'a damaged pairing': ['phone', /damaged/, ({ computer }) => writeFileSync(deviceFiles(computer)[0], '{')],
@@ -63,10 +82,16 @@ test('it warns of silence, presence, the notifier, an unknown client and each st
   await assertNamed(computer, 'warning', 'config', /silenced/, { CCN_DO_NOT_DISTURB: 'on' });
   await assertNamed(computer, 'warning', 'presence', /no source can tell/, { CLAUDE_PID: '2147483647' });
   await assertNamed(computer, 'warning', 'presence', /tmux/, { TMUX: `${computer.tmp}/gone,1,0` });
-  await assertNamed(computer, 'warning', 'desktop', /./, { DBUS_SESSION_BUS_ADDRESS: `unix:path=${computer.tmp}/gone` });
+  await assertNamed(computer, 'warning', 'desktop', /./, {
+    DBUS_SESSION_BUS_ADDRESS: `unix:path=${computer.tmp}/gone`,
+  });
   computer.fakeProgram('claude', 'exit 1');
   await assertNamed(computer, 'warning', 'client', /unknown/);
-  for (const [status, pattern] of [['none', /only while the app is open/], ['gone', /dropped/], ['refused', /refuses/]]) {
+  for (const [status, pattern] of [
+    ['none', /only while the app is open/],
+    ['gone', /dropped/],
+    ['refused', /refuses/],
+  ]) {
     replaceIn(deviceFiles(computer)[0], /"push_status":"\w+"/g, `"push_status":"${status}"`);
     await assertNamed(computer, 'warning', 'alerts', pattern);
   }

@@ -16,9 +16,19 @@ const event = JSON.stringify(payload('permission_request.bash'));
 
 test('garbage and wrong arguments get no decision, exit 0 and a log line', async (t) => {
   const { computer, allCards } = await scene(t);
-  const inputs = ['', 'hello', '[]', '{}', Buffer.from([0xff, 0xfe, 0]), '['.repeat(1e6), event.slice(0, -20), `${event}}`];
+  const inputs = [
+    '',
+    'hello',
+    '[]',
+    '{}',
+    Buffer.from([0xff, 0xfe, 0]),
+    '['.repeat(1e6),
+    event.slice(0, -20),
+    `${event}}`,
+  ];
   const calls = [...inputs.map((input) => [['hook'], input]), [['hook', '--wrong'], event], [['hook', 'extra'], event]];
-  for (const [args, input] of calls) assert.deepEqual(await computer.run(args, { input }), { code: 0, signal: null, stdout: '', stderr: '' });
+  for (const [args, input] of calls)
+    assert.deepEqual(await computer.run(args, { input }), { code: 0, signal: null, stdout: '', stderr: '' });
   assert.equal((await computer.json(['log'])).filter(({ kind }) => kind === 'error').length, calls.length);
   assert.deepEqual(await allCards(), []);
 });
@@ -65,7 +75,10 @@ test('the log is capped, and keeps the newest entries', async (t) => {
   await computer.hook('first').succeeded();
   const [entry] = await computer.json(['log']);
   for (const round of [1, 2, 3]) {
-    writeFileSync(join(computer.ccnHome, 'log'), `${JSON.stringify({ v: 1, ...entry, detail: `round ${round}` })}\n`.repeat(3000));
+    writeFileSync(
+      join(computer.ccnHome, 'log'),
+      `${JSON.stringify({ v: 1, ...entry, detail: `round ${round}` })}\n`.repeat(3000),
+    );
     await computer.hook(event).succeeded();
   }
   await computer.hook('last').succeeded();

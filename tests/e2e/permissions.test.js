@@ -17,7 +17,10 @@ test('each answer to a permission has the output that the client acts on', async
   const always = await exchange(event, { action: 'always' });
   assert.deepEqual(decided(always), { behavior: 'allow', updatedPermissions: event.permission_suggestions });
   assert.match(always.card.always[1], /every command that starts with “git push”.*in this project from now on/);
-  assert.match(decided(await exchange(event, { action: 'deny', text: 'Use "make"' })).message, /paired phone.*Use "make"$/);
+  assert.match(
+    decided(await exchange(event, { action: 'deny', text: 'Use "make"' })).message,
+    /paired phone.*Use "make"$/,
+  );
   const { behavior, interrupt } = decided(await exchange(event, { action: 'stop' }));
   assert.deepEqual([behavior, interrupt], ['deny', true]);
 });
@@ -25,11 +28,21 @@ test('each answer to a permission has the output that the client acts on', async
 test('a plan is approved with its input and a mode, or sent back with feedback', async (t) => {
   const { exchange } = await scene(t);
   const event = payload('permission_request.exit_plan_mode');
-  for (const [action, mode] of [['approve', 'default'], ['approve_edits', 'acceptEdits']]) {
+  for (const [action, mode] of [
+    ['approve', 'default'],
+    ['approve_edits', 'acceptEdits'],
+  ]) {
     const updatedPermissions = [{ type: 'setMode', mode, destination: 'session' }];
-    assert.deepEqual(decided(await exchange(event, { action })), { behavior: 'allow', updatedInput: event.tool_input, updatedPermissions });
+    assert.deepEqual(decided(await exchange(event, { action })), {
+      behavior: 'allow',
+      updatedInput: event.tool_input,
+      updatedPermissions,
+    });
   }
-  assert.match(decided(await exchange(event, { action: 'revise', text: 'Add a rollback' })).message, /keep planning.*Add a rollback/);
+  assert.match(
+    decided(await exchange(event, { action: 'revise', text: 'Add a rollback' })).message,
+    /keep planning.*Add a rollback/,
+  );
 });
 
 test('cards give enough to decide', async (t) => {
@@ -38,18 +51,29 @@ test('cards give enough to decide', async (t) => {
   const cwd = join(computer.home, 'shop');
   mkdirSync(join(cwd, '.git'), { recursive: true });
   writeFileSync(join(cwd, '.git/HEAD'), 'ref: refs/heads/fix/cart\n');
-  const command = await card(using('Bash', { command: 'ls\u202e\r', description: 'List', dangerouslyDisableSandbox: true }, { cwd }));
+  const command = await card(
+    using('Bash', { command: 'ls\u202e\r', description: 'List', dangerouslyDisableSandbox: true }, { cwd }),
+  );
   assert.deepEqual(texts(command), ['ls⟨U+202E⟩⟨U+000D⟩', 'List', cwd, 'true']);
-  assert.deepEqual([command.project, command.branch, command.blocks[3].label], ['shop', 'fix/cart', 'dangerouslyDisableSandbox']);
+  assert.deepEqual(
+    [command.project, command.branch, command.blocks[3].label],
+    ['shop', 'fix/cart', 'dangerouslyDisableSandbox'],
+  );
   const edit = await card(payload('permission_request.edit'));
   assert.deepEqual(texts(edit), ['/home/user/project/app.txt', '-old\n+new']);
   assert.match(edit.always[0], /accept edits/);
   assert.deepEqual(texts(await card(payload('permission_request.write'))), ['/home/user/project/new.txt', 'hello\n']);
-  assert.equal((await card(using('Write', { file_path: join(cwd, '.git/HEAD'), content: '' }))).title, 'Overwrite a file');
+  assert.equal(
+    (await card(using('Write', { file_path: join(cwd, '.git/HEAD'), content: '' }))).title,
+    'Overwrite a file',
+  );
   assert.equal(texts(await card(payload('permission_request.web_fetch')))[0], 'https://example.com/');
   assert.equal((await card(payload('permission_request.mcp'))).title, 'Use echo from the MCP server demo');
   assert.equal((await card(payload('permission_request.subagent'))).agent, 'general-purpose');
-  assert.deepEqual(texts(await card(using('Teleport', { to: 'C:\\new\\table', with: { a: [1] } }))), ['C:\\new\\table', '{"a":[1]}']);
+  assert.deepEqual(texts(await card(using('Teleport', { to: 'C:\\new\\table', with: { a: [1] } }))), [
+    'C:\\new\\table',
+    '{"a":[1]}',
+  ]);
 });
 
 test('"Always allow" saves only what the card put into words', async (t) => {
@@ -63,7 +87,12 @@ test('"Always allow" saves only what the card put into words', async (t) => {
 
 test('large commands arrive whole, and one that cannot is not offered for approval', async (t) => {
   const { exchange } = await scene(t);
-  for (const command of ['&'.repeat(3700), '語'.repeat(22_000), '"'.repeat(65_536), `${'echo a; '.repeat(625)}rm -rf ~`]) {
+  for (const command of [
+    '&'.repeat(3700),
+    '語'.repeat(22_000),
+    '"'.repeat(65_536),
+    `${'echo a; '.repeat(625)}rm -rf ~`,
+  ]) {
     assert.equal(texts((await exchange(using('Bash', { command }), allow)).card)[0], command);
   }
   const { card } = await exchange(using('Bash', { command: 'x'.repeat(200_000) }), { action: 'deny' });
@@ -95,7 +124,10 @@ test('of answers from two phones the first wins, and both are told which', async
 test('ten waiting hooks on two computers each get their own answer', async (t) => {
   const { computer, relay, phone } = await scene(t);
   const other = new Computer(t);
-  const ends = [[computer, phone], [other, (await NodePhone.pair(other, { relay })).listen()]];
+  const ends = [
+    [computer, phone],
+    [other, (await NodePhone.pair(other, { relay })).listen()],
+  ];
   const waits = [...Array(10).keys()].map((number) => {
     const [host, itsPhone] = ends[number % 2];
     return { number, itsPhone, hook: host.hook(using('Bash', { command: `job-${number}` })) };

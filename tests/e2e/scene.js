@@ -17,7 +17,10 @@ export async function scene(t, { relay, env, args } = {}) {
   const seen = new Set();
   /** The next card that has not been returned yet. */
   const nextCard = async () => {
-    const prompt = await until(() => [...phone.prompts.values()].find(({ id, card }) => card && !seen.has(id)), 'a card');
+    const prompt = await until(
+      () => [...phone.prompts.values()].find(({ id, card }) => card && !seen.has(id)),
+      'a card',
+    );
     seen.add(prompt.id);
     return prompt;
   };
@@ -28,12 +31,13 @@ export async function scene(t, { relay, env, args } = {}) {
     await phone.answerOnce(prompt, choice);
     return { card: prompt.card, output: await decisionOf(hook), hook, closed: await closingOf(prompt) };
   };
-  const change = (seq, settings, more) => sendSigned(phone.peer, 'control', {
-    type: 'change',
-    seq,
-    settings: Object.entries(settings).map(([key, value]) => ({ key, value, seq, age: 0 })),
-    ...more,
-  });
+  const change = (seq, settings, more) =>
+    sendSigned(phone.peer, 'control', {
+      type: 'change',
+      seq,
+      settings: Object.entries(settings).map(([key, value]) => ({ key, value, seq, age: 0 })),
+      ...more,
+    });
   const lastReason = async () => (await computer.json(['log'])).findLast(({ kind }) => kind !== 'phone')?.reason;
   /** Every card so far, once all that the computer does in the background has been done. */
   const allCards = async () => {
@@ -65,7 +69,10 @@ export const idle = (computer) => until(() => computer.processes().length === 0,
 export async function stored(relay, topics) {
   const headers = relay.token ? { authorization: `Bearer ${relay.token}` } : {};
   const text = await (await fetch(`${relay.url}/${topics}/json?poll=1&since=all`, { headers })).text();
-  return text.split('\n').filter(Boolean).map((line) => JSON.parse(line));
+  return text
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
 }
 
 export function deviceFiles(computer) {
@@ -84,7 +91,8 @@ export const question = (text, labels, multiSelect = false) => ({
   multiSelect,
 });
 
-export const using = (tool_name, tool_input, more) => payload('permission_request.bash', { tool_name, tool_input, ...more });
+export const using = (tool_name, tool_input, more) =>
+  payload('permission_request.bash', { tool_name, tool_input, ...more });
 
 export const picking = (...answers) => ({
   action: 'answer',

@@ -18,7 +18,9 @@ test('nothing that the relay stores holds the question, the answer or a name', a
   await exchange(payload('permission_request.question_single'), picking([0]));
   const events = await stored(relay, Object.values(phone.peer.topics).join(','));
   assert.ok(events.length >= 5);
-  const visible = events.map((event) => JSON.stringify(event) + Buffer.from(event.message, 'base64url').toString('latin1'));
+  const visible = events.map(
+    (event) => JSON.stringify(event) + Buffer.from(event.message, 'base64url').toString('latin1'),
+  );
   assert.doesNotMatch(visible.join(), /framework|React|workstation|project/);
 });
 
@@ -34,7 +36,8 @@ test('forged, replayed, reflected and home-made answers are ignored', async (t) 
   const prompt = await nextCard();
   const answer = { type: 'answer', id: prompt.id, card: prompt.hash, nonce: 'forged', action: 'allow' };
   const { channel } = storedDevice(computer).app;
-  const fromFiles = (key) => crypto.subtle.importKey('raw', Buffer.from(key, 'base64url'), 'HKDF', false, ['deriveBits']);
+  const fromFiles = (key) =>
+    crypto.subtle.importKey('raw', Buffer.from(key, 'base64url'), 'HKDF', false, ['deriveBits']);
   const stranger = await crypto.subtle.generateKey({ name: 'ECDSA', namedCurve: 'P-256' }, false, ['sign']);
   const genuine = await phone.sealAnswer(prompt, { action: 'allow' });
   const attempts = [
@@ -49,7 +52,11 @@ test('forged, replayed, reflected and home-made answers are ignored', async (t) 
   ];
   for (const attempt of attempts) await post(relay, channel.up_topic, attempt);
   // The same key from the files does work under the phone's own signature, so the refusals above are for the signature.
-  const [signed] = await seal(await fromFiles(channel.up_key), 'up', await sign(phone.peer.signingKey, { ...answer, action: 'deny' }));
+  const [signed] = await seal(
+    await fromFiles(channel.up_key),
+    'up',
+    await sign(phone.peer.signingKey, { ...answer, action: 'deny' }),
+  );
   await post(relay, channel.up_topic, signed);
   assert.equal(decided({ output: await decisionOf(hook) }).behavior, 'deny');
 });
@@ -97,17 +104,32 @@ test('a phone cannot replay a change, move the relay, or aim pushes at another a
   const { computer, relay, phone, change } = await scene(t);
   const pickUp = () => computer.run(['doctor']);
   const setting = (key) => computer.json(['config', 'get', key]);
-  await change(2, { follow_up: 'off', relay_url: 'https://relay.invalid', unattended: 'on', standby_seconds: '999999' });
+  await change(2, {
+    follow_up: 'off',
+    relay_url: 'https://relay.invalid',
+    unattended: 'on',
+    standby_seconds: '999999',
+  });
   await pickUp();
   const sources = await Promise.all(['follow_up', 'relay_url', 'unattended', 'standby_seconds'].map(setting));
-  assert.deepEqual(sources.map(({ source }) => source), ['phone', 'default', 'default', 'default']);
+  assert.deepEqual(
+    sources.map(({ source }) => source),
+    ['phone', 'default', 'default', 'default'],
+  );
 
   await computer.ok(['config', 'set', 'follow_up', 'on']);
   await post(relay, phone.peer.topics.control, (await stored(relay, phone.peer.topics.control)).at(-1).message);
   const keys = await crypto.subtle.generateKey({ name: 'ECDSA', namedCurve: 'P-256' }, true, ['sign']);
   const point = Buffer.from(await crypto.subtle.exportKey('raw', keys.publicKey)).toString('base64url');
   const { d } = await crypto.subtle.exportKey('jwk', keys.privateKey);
-  const push = { endpoint: 'https://push.apple.com.invalid/x', p256dh: point, auth: d, vapid_public: point, vapid_private: d, app: relay.url };
+  const push = {
+    endpoint: 'https://push.apple.com.invalid/x',
+    p256dh: point,
+    auth: d,
+    vapid_public: point,
+    vapid_private: d,
+    app: relay.url,
+  };
   await change(3, {}, { push });
   await pickUp();
   assert.equal((await setting('follow_up')).source, 'file');
@@ -133,7 +155,8 @@ test('keys are private, and stay out of the log; a detached process gets no API 
   await hook.exited();
   const [errand] = await until(() => computer.processes().length > 0 && computer.processes());
   assert.doesNotMatch(readFileSync(`/proc/${errand.pid}/environ`, 'utf8'), /made-up/);
-  for (const path of [...deviceFiles(computer), join(computer.ccnHome, 'log')]) assert.equal(statSync(path).mode & 0o777, 0o600);
+  for (const path of [...deviceFiles(computer), join(computer.ccnHome, 'log')])
+    assert.equal(statSync(path).mode & 0o777, 0o600);
   const { up_key, down_key, up_topic } = storedDevice(computer).app.channel;
   const log = await computer.ok(['log', '--json']);
   assert.ok([up_key, down_key, up_topic].every((secret) => !log.includes(secret)));

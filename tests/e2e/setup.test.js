@@ -1,5 +1,17 @@
 import assert from 'node:assert/strict';
-import { chmodSync, copyFileSync, existsSync, lstatSync, mkdirSync, readFileSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { Computer } from '../support/computer.js';
@@ -119,7 +131,10 @@ test('portable entries find ccn where it is, do nothing where it is not, and sur
   await computer.ok(['setup', '--portable']);
   await computer.ok(['setup', '--refresh']);
   assert.ok(!read(computer.settingsPath).includes(computer.home) && !read(computer.settingsPath).includes(CCN));
-  const run = () => computer.spawn('sh', ['-c', handlerOf(computer, 'Stop').command], { input: JSON.stringify(payload('stop')) }).exited();
+  const run = () =>
+    computer
+      .spawn('sh', ['-c', handlerOf(computer, 'Stop').command], { input: JSON.stringify(payload('stop')) })
+      .exited();
   assert.deepEqual(await run(), { code: 0, signal: null, stdout: '', stderr: '' });
   mkdirSync(join(computer.home, '.local/bin'), { recursive: true });
   symlinkSync(CCN, join(computer.home, '.local/bin/ccn'));
@@ -143,5 +158,10 @@ test('uninstall leaves nothing running, and with --purge nothing of its own on d
   assert.equal((await computer.json(['devices'])).length, 1);
   await computer.ok(['uninstall', '--purge']);
   assert.deepEqual(computer.processes(), []);
-  assert.deepEqual(readdirSync(computer.home, { recursive: true }).filter((path) => /ccn|json/.test(path)).sort(), ['.config/ccn', '.config/ccn/theirs.toml']);
+  assert.deepEqual(
+    readdirSync(computer.home, { recursive: true })
+      .filter((path) => /ccn|json/.test(path))
+      .sort(),
+    ['.config/ccn', '.config/ccn/theirs.toml'],
+  );
 });

@@ -17,7 +17,12 @@ const reading = (file_path) => using('Read', { file_path });
 async function atDialog(t) {
   const [made, pty] = [await scene(t), await openPty(t)];
   const setStatus = (status, statusUpdatedAt = Date.now()) =>
-    made.computer.writeStatus(pty.pid, { sessionId: session_id, status, waitingFor: 'permission prompt', statusUpdatedAt });
+    made.computer.writeStatus(pty.pid, {
+      sessionId: session_id,
+      status,
+      waitingFor: 'permission prompt',
+      statusUpdatedAt,
+    });
   pty.age(3600);
   setStatus('waiting');
   const waiting = async (count) => until(async () => (await made.computer.json(['status'])).waiting.length === count);
@@ -36,28 +41,36 @@ test('someone who leaves after the dialog opens gets the card', needsPty(), asyn
   assert.equal((await closingOf(prompt)).outcome, 'taken');
 });
 
-test('a key does not end a standby, but the phone is told that the terminal may have been first', needsPty(), async (t) => {
-  const { hook, pty, phone, nextCard, computer } = await atDialog(t);
-  const process = hook(payload('permission_request.bash'));
-  const prompt = await nextCard();
-  await pty.type();
-  writeFileSync(join(computer.claudeDir, `sessions/${pty.pid}.json`), '{"status":"bu');
-  await phone.answerOnce(prompt, { action: 'deny' });
-  assert.equal((await decisionOf(process)).hookSpecificOutput.decision.behavior, 'deny');
-  assert.equal((await closingOf(prompt)).outcome, 'unsure');
-});
-
-test('the card goes when the dialog closes or the next one opens, however long the command then runs', needsPty(), async (t) => {
-  const { hook, nextCard, setStatus } = await atDialog(t);
-  for (const status of ['waiting', 'busy']) {
+test(
+  'a key does not end a standby, but the phone is told that the terminal may have been first',
+  needsPty(),
+  async (t) => {
+    const { hook, pty, phone, nextCard, computer } = await atDialog(t);
     const process = hook(payload('permission_request.bash'));
     const prompt = await nextCard();
-    await sleep(1100); // Within the first second a new stamp is the file catching up.
-    setStatus(status);
-    assert.equal(await decisionOf(process), null);
-    assert.equal((await closingOf(prompt)).outcome, 'terminal');
-  }
-});
+    await pty.type();
+    writeFileSync(join(computer.claudeDir, `sessions/${pty.pid}.json`), '{"status":"bu');
+    await phone.answerOnce(prompt, { action: 'deny' });
+    assert.equal((await decisionOf(process)).hookSpecificOutput.decision.behavior, 'deny');
+    assert.equal((await closingOf(prompt)).outcome, 'unsure');
+  },
+);
+
+test(
+  'the card goes when the dialog closes or the next one opens, however long the command then runs',
+  needsPty(),
+  async (t) => {
+    const { hook, nextCard, setStatus } = await atDialog(t);
+    for (const status of ['waiting', 'busy']) {
+      const process = hook(payload('permission_request.bash'));
+      const prompt = await nextCard();
+      await sleep(1100); // Within the first second a new stamp is the file catching up.
+      setStatus(status);
+      assert.equal(await decisionOf(process), null);
+      assert.equal((await closingOf(prompt)).outcome, 'terminal');
+    }
+  },
+);
 
 test('of two open prompts, only the one answered in the terminal goes', needsPty(), async (t) => {
   const { hook, phone, waiting } = await atDialog(t);
@@ -74,12 +87,16 @@ test('of two open prompts, only the one answered in the terminal goes', needsPty
 
 test("with a subagent's dialog queued too, any key since the prompt makes the phone unsure", needsPty(), async (t) => {
   const { hook, pty, phone, nextCard, setStatus } = await atDialog(t);
-  for (const [isShared, outcome] of [[false, 'taken'], [true, 'unsure']]) {
+  for (const [isShared, outcome] of [
+    [false, 'taken'],
+    [true, 'unsure'],
+  ]) {
     pty.age(3600);
     setStatus('waiting', Date.now() + 5000); // However slowly the hook starts, the dialog is its own.
     const process = hook(payload('permission_request.bash'));
     const prompt = await nextCard();
-    if (isShared) await hook({ ...payload('permission_request.subagent'), session_id }, { CCN_PRESENCE: 'present' }).succeeded();
+    if (isShared)
+      await hook({ ...payload('permission_request.subagent'), session_id }, { CCN_PRESENCE: 'present' }).succeeded();
     await sleep(3000);
     pty.age(9.5); // So the last key may have come just after the prompt.
     await phone.answerOnce(prompt, { action: 'deny' });
@@ -118,27 +135,31 @@ test('a standby outlasts a lost relay, and publishes its card again', needsPty()
   assert.ok(phone.prompts.has(prompt.id));
 });
 
-test('SIGTERM, a dead client, the end of the session and a killed hook each withdraw the card', needsPty(), async (t) => {
-  const { hook, pty, nextCard } = await atDialog(t);
-  const endings = [
-    (process) => process.kill(),
-    () => hook(payload('session_end', { session_id })).succeeded(),
-    async (process) => {
-      process.kill('SIGKILL');
-      await process.exited();
-      await hook(payload('session_start')).succeeded();
-    },
-    () => pty.close(),
-  ];
-  for (const end of endings) {
-    const process = hook(payload('permission_request.bash'));
-    const prompt = await nextCard();
-    await end(process);
-    assert.equal((await closingOf(prompt)).outcome, 'cancelled');
-    const { code, signal, stdout } = await process.exited();
-    assert.ok(stdout === '' && (code === 0 || signal === 'SIGKILL'));
-  }
-});
+test(
+  'SIGTERM, a dead client, the end of the session and a killed hook each withdraw the card',
+  needsPty(),
+  async (t) => {
+    const { hook, pty, nextCard } = await atDialog(t);
+    const endings = [
+      (process) => process.kill(),
+      () => hook(payload('session_end', { session_id })).succeeded(),
+      async (process) => {
+        process.kill('SIGKILL');
+        await process.exited();
+        await hook(payload('session_start')).succeeded();
+      },
+      () => pty.close(),
+    ];
+    for (const end of endings) {
+      const process = hook(payload('permission_request.bash'));
+      const prompt = await nextCard();
+      await end(process);
+      assert.equal((await closingOf(prompt)).outcome, 'cancelled');
+      const { code, signal, stdout } = await process.exited();
+      assert.ok(stdout === '' && (code === 0 || signal === 'SIGKILL'));
+    }
+  },
+);
 
 test('with presence = away, a key ends a hold even straight after the last one', needsPty(), async (t) => {
   const [{ computer, nextCard }, pty] = [await scene(t), await openPty(t)];

@@ -26,7 +26,8 @@ test('a follow-up is context where the client has that, and a block otherwise', 
 test('eight follow-ups in a row work, the ninth is not offered, and a tool call starts the count again', async (t) => {
   const { exchange, computer, nextCard } = await scene(t);
   const eight = async () => {
-    for (let count = 0; count < 8; count++) assert.ok((await exchange(event(count ? 'stop.hook_active' : 'stop'), followUp)).output);
+    for (let count = 0; count < 8; count++)
+      assert.ok((await exchange(event(count ? 'stop.hook_active' : 'stop'), followUp)).output);
   };
   await eight();
   await passes(computer, event('stop.hook_active'));
@@ -48,15 +49,20 @@ test('a long last message is one relay message, and keeps its start and its end'
 
 test('three subagents finish, then the turn, then idle_prompt three times: one alert', async (t) => {
   const { computer, rings, allCards } = await sceneWithDoorbell(t, { env: { CCN_FOLLOW_UP: 'off' } });
-  const names = [...Array(3).fill(['stop.background_subagent', 'notification.idle_prompt', 'subagent_stop']).flat(), 'stop'];
-  for (const name of [...names, ...Array(3).fill('notification.idle_prompt')]) await passes(computer, event(name), { CCN_DESKTOP_NOTIFICATIONS: 'off' });
+  const names = [
+    ...Array(3).fill(['stop.background_subagent', 'notification.idle_prompt', 'subagent_stop']).flat(),
+    'stop',
+  ];
+  for (const name of [...names, ...Array(3).fill('notification.idle_prompt')])
+    await passes(computer, event(name), { CCN_DESKTOP_NOTIFICATIONS: 'off' });
   assert.equal((await allCards()).length, 1);
   assert.equal(rings.length, 1);
 });
 
 test('a queued message, or another Stop hook, means no hold and no alert', async (t) => {
   const { computer, allCards, lastReason, exchange } = await scene(t);
-  for (const name of ['user_prompt_submit', 'user_prompt_submit', 'stop', 'stop.hook_active']) await passes(computer, event(name));
+  for (const name of ['user_prompt_submit', 'user_prompt_submit', 'stop', 'stop.hook_active'])
+    await passes(computer, event(name));
   assert.equal(await lastReason(), 'turn_goes_on');
 
   const transcript_path = join(computer.home, 'transcript.jsonl');
@@ -68,7 +74,8 @@ test('a queued message, or another Stop hook, means no hold and no alert', async
   assert.deepEqual(await allCards(), []);
 
   // A tool call takes the queued message to the model, so the turn's end is real.
-  for (const name of ['user_prompt_submit', 'user_prompt_submit', 'post_tool_use.bash']) await passes(computer, event(name));
+  for (const name of ['user_prompt_submit', 'user_prompt_submit', 'post_tool_use.bash'])
+    await passes(computer, event(name));
   assert.ok((await exchange(event('stop', { transcript_path }), followUp)).output);
 });
 
@@ -83,8 +90,11 @@ test('with a background shell the hold is two minutes at most', async (t) => {
 });
 
 test('unattended runs get no wait and no alert, unless asked for', async (t) => {
-  const { computer, allCards, exchange } = await scene(t, { env: { CLAUDE_CODE_ENTRYPOINT: 'sdk-cli', CCN_PRESENCE: 'away' } });
-  for (const name of ['permission_request.bash', 'stop', 'stop_failure', 'notification.idle_prompt']) await passes(computer, event(name));
+  const { computer, allCards, exchange } = await scene(t, {
+    env: { CLAUDE_CODE_ENTRYPOINT: 'sdk-cli', CCN_PRESENCE: 'away' },
+  });
+  for (const name of ['permission_request.bash', 'stop', 'stop_failure', 'notification.idle_prompt'])
+    await passes(computer, event(name));
   assert.deepEqual(await allCards(), []);
   assert.ok((await exchange(event('permission_request.bash'), { action: 'allow' }, { CCN_UNATTENDED: 'on' })).output);
 });
@@ -100,34 +110,50 @@ test('a failed turn and a form each alert with their cause', async (t) => {
 
 test('each switch turns off its own kind', async (t) => {
   const { computer, allCards, lastReason } = await scene(t);
-  const kinds = { QUESTION: 'permission_request.question_single', PERMISSION: 'permission_request.exit_plan_mode', DONE: 'stop', ERROR: 'stop_failure' };
+  const kinds = {
+    QUESTION: 'permission_request.question_single',
+    PERMISSION: 'permission_request.exit_plan_mode',
+    DONE: 'stop',
+    ERROR: 'stop_failure',
+  };
   for (const [kind, name] of Object.entries(kinds)) {
     const env = { [`CCN_NOTIFY_ON_${kind}`]: 'off' };
     await passes(computer, event(name), env);
     assert.equal(await lastReason(), 'turned_off');
-    await passes(computer, event(['DONE', 'ERROR'].includes(kind) ? 'notification.idle_prompt' : 'notification.permission_prompt'), env);
+    await passes(
+      computer,
+      event(['DONE', 'ERROR'].includes(kind) ? 'notification.idle_prompt' : 'notification.permission_prompt'),
+      env,
+    );
   }
   assert.deepEqual(await allCards(), []);
 });
 
-test('a prompt left to the terminal alerts once when the person leaves, and not if they answer', needsPty(), async (t) => {
-  const { computer, allCards, rings } = await sceneWithDoorbell(t, { env: { CCN_DESKTOP_NOTIFICATIONS: 'off' } });
-  const pty = await openPty(t);
-  const leftToTerminal = async () => {
-    await passes(computer, event('permission_request.bash'), pty.env);
-    await passes(computer, event('notification.permission_prompt'), pty.env);
-  };
-  await leftToTerminal();
-  await until(async () => (await computer.json(['status'])).waiting.length === 1);
-  await passes(computer, event('permission_request.bash', { hook_event_name: 'PostToolUse' }), pty.env);
-  assert.deepEqual(await allCards(), []);
+test(
+  'a prompt left to the terminal alerts once when the person leaves, and not if they answer',
+  needsPty(),
+  async (t) => {
+    const { computer, allCards, rings } = await sceneWithDoorbell(t, { env: { CCN_DESKTOP_NOTIFICATIONS: 'off' } });
+    const pty = await openPty(t);
+    const leftToTerminal = async () => {
+      await passes(computer, event('permission_request.bash'), pty.env);
+      await passes(computer, event('notification.permission_prompt'), pty.env);
+    };
+    await leftToTerminal();
+    await until(async () => (await computer.json(['status'])).waiting.length === 1);
+    await passes(computer, event('permission_request.bash', { hook_event_name: 'PostToolUse' }), pty.env);
+    assert.deepEqual(await allCards(), []);
 
-  pty.age(26);
-  await leftToTerminal();
-  await passes(computer, event('notification.permission_prompt'), pty.env);
-  assert.deepEqual((await allCards()).map(({ kind, blocks }) => [kind, blocks[0].text]), [['notice', 'perl -e 1']]);
-  assert.equal(rings.length, 1);
-});
+    pty.age(26);
+    await leftToTerminal();
+    await passes(computer, event('notification.permission_prompt'), pty.env);
+    assert.deepEqual(
+      (await allCards()).map(({ kind, blocks }) => [kind, blocks[0].text]),
+      [['notice', 'perl -e 1']],
+    );
+    assert.equal(rings.length, 1);
+  },
+);
 
 test('notify_when_present alerts without a wait', needsPty(), async (t) => {
   const { computer, rings } = await sceneWithDoorbell(t, { env: { CCN_NOTIFY_WHEN_PRESENT: 'on' } });
@@ -143,7 +169,9 @@ test('prompts that fall due together make one buzz, which holds no content', asy
   for (const prompt of phone.prompts.values()) await phone.answerOnce(prompt, { action: 'allow' });
   for (const hook of hooks) await hook.succeeded();
   assert.equal([...phone.prompts.values()].filter(({ sound }) => sound).length, 1);
-  assert.deepEqual(rings, [{ topic: testAlert.topic, title: 'ccn', message: 'Claude is waiting', priority: 4, click: `${relay.url}/` }]);
+  assert.deepEqual(rings, [
+    { topic: testAlert.topic, title: 'ccn', message: 'Claude is waiting', priority: 4, click: `${relay.url}/` },
+  ]);
 });
 
 test('a silence keeps the alert back but not the card, and the alert comes when it ends', async (t) => {
