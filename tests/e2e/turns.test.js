@@ -69,8 +69,10 @@ test('a queued message, or another Stop hook, means no hold and no alert', async
   writeFileSync(transcript_path, '{"type":"queue-operation","operation":"enqueue"}\n');
   const hook = computer.hook(event('stop', { transcript_path }));
   const block = '{"attachment":{"type":"hook_blocking_error","hookEvent":"Stop"},"type":"attachment"}\n';
-  await until(() => appendFileSync(transcript_path, block) ?? !hook.running);
+  appendFileSync(transcript_path, block);
   assert.equal(await decisionOf(hook), null);
+  await passes(computer, event('stop', { transcript_path })); // The other hook was done before this one began.
+  appendFileSync(transcript_path, '{"type":"assistant"}\n');
   assert.deepEqual(await allCards(), []);
 
   // A tool call takes the queued message to the model, so the turn's end is real.
