@@ -49,7 +49,10 @@ impl Courier {
         thread::spawn(move || carrier.keep_card_out(&reconnections));
 
         let mut listener = Listener::new(&self.home, &self.route);
-        stream::follow(self.route.relay.clone(), self.route.reply_topics(), Start::Now, move |heard| match heard {
+        // The app sends an answer again if it went unheard as the stream opened. A button in the ntfy app does not.
+        let has_buttons = self.route.devices.iter().any(|device| device.buttons.is_some());
+        let start = if has_buttons { Start::Past(Duration::from_secs(10)) } else { Start::Now };
+        stream::follow(self.route.relay.clone(), self.route.reply_topics(), start, move |heard| match heard {
             Heard::Open { again, .. } => {
                 self.report(Leg::Back, None);
                 let _ = again.then(|| reconnected.send(()));
