@@ -16,6 +16,7 @@ use crate::home::Home;
 
 const NTFY_QUOTA_SPENT: u32 = 42908;
 const NTFY_TOO_MANY_STREAMS: u32 = 42903;
+const REFUSALS_DOUBTED: usize = 3;
 const MAX_POLLED_MESSAGES: usize = 20_000;
 
 #[derive(Clone, PartialEq, Debug)]
@@ -203,6 +204,14 @@ impl Relay {
         let mut sent = send();
         if sent.is_err() && self.address.built_in && built_in::revive(&self.home).map_err(Failure::Down)? {
             sent = send();
+        }
+        // While another request is under way, ntfy 2.21 may refuse a good token, or find its own cache locked.
+        let may_pass = |status: u16| status == 500 || (status == 403 && self.address.token.is_some());
+        for _ in 0..REFUSALS_DOUBTED {
+            if sent.as_ref().is_ok_and(|response| may_pass(response.status().as_u16())) {
+                thread::sleep(jitter(Duration::from_millis(50)));
+                sent = send();
+            }
         }
         let response = sent.map_err(|error| Failure::Down(http::cannot_reach(&self.address.url, &error)))?;
         if response.status().is_success() { Ok(response) } else { Err(self.refusal(response)) }

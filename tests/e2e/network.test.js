@@ -8,7 +8,7 @@ import { test } from 'node:test';
 import { onCleanup, scratchFolder } from '../support/cleanup.js';
 import { Computer, decisionOf } from '../support/computer.js';
 import { serve } from '../support/http.js';
-import { pairTerminalPhone } from '../support/pairing.js';
+import { pairTerminalPhone, startPairing } from '../support/pairing.js';
 import { payload } from '../support/payloads.js';
 import { startRelay } from '../support/relay.js';
 import { needs } from '../support/tools.js';
@@ -107,6 +107,13 @@ test('a self-signed relay needs its own fingerprint', async (t) => {
   const pair = async (...args) => (await new Computer(t).run(['pair', '--relay', url, ...args])).stderr;
   assert.match(await pair(), /certificate[^]*--fingerprint/);
   assert.match(await pair('--fingerprint', '00'.repeat(32)), /pinned fingerprint/);
+});
+
+test('a 403 that does not last is tried again', async (t) => {
+  let count = 0;
+  const url = await serve(t, (request, response) => response.writeHead(++count <= 2 ? 403 : 200).end());
+  const { link } = await startPairing(new Computer(t), { relay: { url, token: 'good' } });
+  assert.ok(link.startsWith(url) && !link.includes('good'));
 });
 
 test('redirects are not followed', async (t) => {

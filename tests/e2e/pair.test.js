@@ -88,7 +88,7 @@ async function ntfyApp(t, consent) {
     seen++;
     const press = (label) => {
       const { url, method = 'POST', headers, body } = message.actions.find((action) => action.label === label);
-      return fetch(url, { method, headers, body });
+      return until(async () => (await fetch(url, { method, headers, body })).ok); // As a person would, if it fails.
     };
     return { ...message, labels: (message.actions ?? []).map(({ label }) => label), press };
   };

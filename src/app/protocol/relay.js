@@ -28,8 +28,8 @@ export function relayAddress(text) {
   return whole.replace(/\/+$/, '');
 }
 
-/** @param {Relay} relay @param {string} path @param {RequestInit} [options] */
-async function request({ url, token }, path, options) {
+/** @param {Relay} relay @param {string} path @param {RequestInit} [options] @returns {Promise<Response>} */
+async function request({ url, token }, path, options, doubts = 3) {
   const pause = pauses.get(url);
   if (pause && performance.now() < pause.until) throw pause.error;
   const { host } = new URL(url);
@@ -42,6 +42,11 @@ async function request({ url, token }, path, options) {
   }).catch(() => {
     throw new Error(`Cannot reach ${host}.`);
   });
+  // While another request is under way, ntfy 2.21 may refuse a good token, or find its own cache locked.
+  if (doubts > 0 && (response.status === 500 || (response.status === 403 && token))) {
+    await sleep(Math.random() * 50);
+    return request({ url, token }, path, options, doubts - 1);
+  }
   if (response.status === 429) {
     const spent = parse(await response.text()).code === QUOTA_SPENT;
     const error = new Error(spent ? `Today's quota at ${host} is spent.` : `${host} is busy.`);
