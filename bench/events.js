@@ -24,8 +24,11 @@ const EVENTS = {
 const WAITS = /^(permission_request|pre_tool_use|stop$)/;
 const FILLER = 'let total = count("items") + 1;\n';
 
+/** With no transcript to watch, a finished turn's card goes at once, so that the work is timed and not the wait. */
+const captured = (name) => payload(name, name === 'stop' ? { transcript_path: '' } : {});
+
 function grown(name, bytes) {
-  const event = payload(name);
+  const event = captured(name);
   const path = EVENTS[name].split('.');
   const holder = path.slice(0, -1).reduce((object, key) => object[key], event);
   holder[path.at(-1)] += FILLER.repeat((bytes - JSON.stringify(event).length) / (JSON.stringify(FILLER).length - 2));
@@ -33,7 +36,7 @@ function grown(name, bytes) {
 }
 
 function bothSizes(name, probe) {
-  const usual = JSON.stringify(payload(name));
+  const usual = JSON.stringify(captured(name));
   const tenfold = grown(name, usual.length * 10);
   return { usual: () => probe(usual), tenfold: () => probe(tenfold) };
 }
@@ -78,7 +81,7 @@ export async function everyEvent(t, timer) {
     if (sent) cards.push(...sent.usual, ...sent.tenfold);
     const columns = [present.usual, present.tenfold, sent.usual, sent.tenfold];
     const cells = columns.map((times) => (times ? ms(median(times)) : ''));
-    rows.push([`\`${name}\``, count(JSON.stringify(payload(name)).length), ...cells]);
+    rows.push([`\`${name}\``, count(JSON.stringify(captured(name)).length), ...cells]);
   }
 
   const input = grown('post_tool_use.bash', 10_000_000);

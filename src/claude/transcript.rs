@@ -15,8 +15,9 @@ use super::json::Json;
 /// Time for another `Stop` hook to block, and for the client to write that down, before a turn is called finished.
 pub const GRACE: Duration = Duration::from_millis(700);
 
-/// Another hook can block before this one has started, so the end of what is there already is read too.
-const LOOK_BACK_BYTES: u64 = 64 << 10;
+/// Another hook can block before this one has started, so the end of what is there already is read too. The client
+/// may write its records of the request, over 50 KB, after the block.
+const LOOK_BACK_BYTES: u64 = 256 << 10;
 
 /// Where the transcript ended when the turn stopped.
 #[derive(Serialize, Deserialize, Clone)]
@@ -28,23 +29,30 @@ pub struct Bookmark {
 
 impl Bookmark {
     pub fn at_end(event: &Event) -> Option<Self> {
-        let path = event.text("transcript_path").into_owned();
-        let end = fs::metadata(&path).ok()?.len();
+        let path = Some(event.text("transcript_path").into_owned()).filter(|path| !path.is_empty())?;
+        // The client writes in batches, so a short first turn can stop before there is a file.
+        let end = fs::metadata(&path).map_or(0, |found| found.len());
         // In a turn that was continued, the last thing written may still be the feedback that continued it.
         let look_back = if event.json.get("stop_hook_active").is_true() { 0 } else { end.min(LOOK_BACK_BYTES) };
         Some(Self { path, end, look_back })
     }
 
-    pub fn follow(&self) -> Option<Transcript> {
+    pub fn follow(&self) -> Transcript<'_> {
+        let old_bytes = self.look_back;
+        Transcript { bookmark: self, reader: None, line: Vec::new(), old_bytes, is_blocked: false, is_queued: false }
+    }
+
+    fn open(&self) -> Option<BufReader<File>> {
         let mut file = File::open(&self.path).ok()?;
         file.seek(SeekFrom::Start(self.end - self.look_back)).ok()?;
-        let reader = BufReader::new(file);
-        Some(Transcript { reader, line: Vec::new(), old_bytes: self.look_back, is_blocked: false, is_queued: false })
+        Some(BufReader::new(file))
     }
 }
 
-pub struct Transcript {
-    reader: BufReader<File>,
+pub struct Transcript<'a> {
+    bookmark: &'a Bookmark,
+    /// `None` until the file exists.
+    reader: Option<BufReader<File>>,
     line: Vec<u8>,
     /// How much is left to read of what was there before the turn stopped.
     old_bytes: u64,
@@ -52,15 +60,20 @@ pub struct Transcript {
     is_queued: bool,
 }
 
-impl Transcript {
+impl Transcript<'_> {
     /// Reads what was added since the last call.
     pub fn turn_goes_on(&mut self) -> bool {
-        while self.reader.read_until(b'\n', &mut self.line).is_ok() && self.line.ends_with(b"\n") {
-            let line = std::mem::take(&mut self.line);
+        self.reader = self.reader.take().or_else(|| self.bookmark.open());
+        while let Some(line) = self.next_whole_line() {
             self.take_in(Json::new(&String::from_utf8_lossy(&line)));
             self.old_bytes = self.old_bytes.saturating_sub(line.len() as u64);
         }
         self.is_blocked || self.is_queued
+    }
+
+    fn next_whole_line(&mut self) -> Option<Vec<u8>> {
+        self.reader.as_mut()?.read_until(b'\n', &mut self.line).ok()?;
+        self.line.ends_with(b"\n").then(|| std::mem::take(&mut self.line))
     }
 
     fn take_in(&mut self, entry: Json) {

@@ -118,9 +118,9 @@ impl Errand {
     }
 
     fn turn_goes_on(&self) -> bool {
-        self.bookmark.as_ref().and_then(Bookmark::follow).is_some_and(|mut transcript| {
+        self.bookmark.as_ref().is_some_and(|bookmark| {
             thread::sleep(transcript::GRACE);
-            transcript.turn_goes_on()
+            bookmark.follow().turn_goes_on()
         })
     }
 }

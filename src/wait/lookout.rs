@@ -17,7 +17,7 @@ pub struct Lookout<'a> {
     pub registration: Registration,
     pub client: Option<u32>,
     pub status: Option<StatusFile>,
-    pub transcript: Option<Transcript>,
+    pub transcript: Option<Transcript<'a>>,
 }
 
 impl Lookout<'_> {

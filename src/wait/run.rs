@@ -65,7 +65,7 @@ impl Plan<'_> {
             registration,
             client: record.client,
             status: self.status.clone(),
-            transcript: self.bookmark.as_ref().and_then(Bookmark::follow),
+            transcript: self.bookmark.as_ref().map(Bookmark::follow),
         };
         let mut run = Run {
             plan: &self,

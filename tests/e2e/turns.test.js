@@ -10,6 +10,7 @@ import { needsPty, openPty } from '../support/pty.js';
 import { until } from '../support/until.js';
 import { idle, scene, sceneWithDoorbell, stored, using } from './scene.js';
 
+const BLOCKED = '{"attachment":{"type":"hook_blocking_error","hookEvent":"Stop"},"type":"attachment"}\n';
 const event = (name, more) => payload(name, { session_id: 'session', prompt_id: 'turn', ...more });
 const followUp = { action: 'follow_up', text: 'Now "test" it' };
 const passes = async (computer, each, env) => assert.equal(await decisionOf(computer.hook(each, env)), null);
@@ -68,8 +69,7 @@ test('a queued message, or another Stop hook, means no hold and no alert', async
   const transcript_path = join(computer.home, 'transcript.jsonl');
   writeFileSync(transcript_path, '{"type":"queue-operation","operation":"enqueue"}\n');
   const hook = computer.hook(event('stop', { transcript_path }));
-  const block = '{"attachment":{"type":"hook_blocking_error","hookEvent":"Stop"},"type":"attachment"}\n';
-  appendFileSync(transcript_path, block);
+  appendFileSync(transcript_path, BLOCKED);
   assert.equal(await decisionOf(hook), null);
   await passes(computer, event('stop', { transcript_path })); // The other hook was done before this one began.
   appendFileSync(transcript_path, '{"type":"assistant"}\n');
@@ -79,6 +79,16 @@ test('a queued message, or another Stop hook, means no hold and no alert', async
   for (const name of ['user_prompt_submit', 'user_prompt_submit', 'post_tool_use.bash'])
     await passes(computer, event(name));
   assert.ok((await exchange(event('stop', { transcript_path }), followUp)).output);
+});
+
+test('another Stop hook is noticed in a transcript that did not exist when the turn stopped', async (t) => {
+  const { computer, nextCard, lastReason } = await scene(t);
+  const transcript_path = join(computer.home, 'transcript.jsonl');
+  const hook = computer.hook(event('stop', { transcript_path }));
+  await nextCard();
+  writeFileSync(transcript_path, `{"type":"assistant"}\n${BLOCKED}`);
+  assert.equal(await decisionOf(hook), null);
+  assert.equal(await lastReason(), 'turn_goes_on');
 });
 
 test('with a background shell the hold is two minutes at most', async (t) => {
