@@ -3,6 +3,7 @@
 mod backoff;
 pub mod built_in;
 mod client;
+mod failure;
 pub mod http;
 pub mod proxy;
 pub mod server;
@@ -12,7 +13,8 @@ mod tls;
 use miniserde::{Deserialize, Serialize};
 
 pub use self::backoff::Backoff;
-pub use self::client::{Failure, Letter, Patience, Relay};
+pub use self::client::{Letter, Relay};
+pub use self::failure::{Failure, Patience};
 use crate::encoding::{Bytes, from_hex, hex};
 
 pub const PUBLIC_URL: &str = "https://ntfy.sh";

@@ -35,7 +35,7 @@ impl Alarm {
         let mut was_silenced = false;
         loop {
             changes::pick_up(&self.home, due_at);
-            match alert::leave(&self.home, self.switch) {
+            match alert::leave(&Config::load(&self.home), self.switch) {
                 Leave::Granted => break,
                 Leave::TurnedOff => return drop(self.news.send(News::TurnedOff)),
                 Leave::Silenced => {

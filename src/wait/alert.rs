@@ -28,9 +28,8 @@ pub enum Leave {
     TurnedOff,
 }
 
-/// Whether an alert may sound, by the settings as they are stored. The phones' changes are to be picked up first.
-pub fn leave(home: &Home, switch: Option<&Key>) -> Leave {
-    let config = Config::load(home);
+/// Whether an alert may sound. The phones' changes are to be picked up before `config` is loaded.
+pub fn leave(config: &Config, switch: Option<&Key>) -> Leave {
     match switch {
         Some(switch) if !config.is_on(switch) => Leave::TurnedOff,
         Some(_) if config.is_silenced() => Leave::Silenced,
@@ -42,7 +41,7 @@ pub fn leave(home: &Home, switch: Option<&Key>) -> Leave {
 /// For where there is no desktop: the client writes the hook's `terminalSequence` to its terminal.
 pub fn through_terminal(home: &Home, switch: &Key, glance: &Glance, print: Print) -> Result<()> {
     changes::pick_up_within(home, LOOK_IN_HOOK);
-    if leave(home, Some(switch)) != Leave::Granted {
+    if leave(&Config::load(home), Some(switch)) != Leave::Granted {
         return Ok(());
     }
     print(&decision::terminal_sequence(&desktop::terminal_sequence(&glance.title, &glance.body)))

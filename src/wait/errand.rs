@@ -1,7 +1,6 @@
 //! Work that a hook hands to a detached process, so that no relay, push service or notifier delays its exit.
 
 use std::fs::File;
-use std::iter::repeat;
 use std::thread;
 use std::time::Duration;
 
@@ -66,7 +65,8 @@ impl Errand {
         if let Err(error) = system::run_detached(&[COMMAND], &variables, json::to_string(&self).as_bytes()) {
             journal::record_error(home, error);
             // A late exit is better than a card that stays live, so this much is done here, with one attempt.
-            for (closed, device) in self.close.iter().flat_map(|closed| repeat(closed).zip(Device::all(home))) {
+            let Some(closed) = close else { return };
+            for device in Device::all(home) {
                 let _ = Relay::new(home, &device.relay).send(|| device.closing_letters(closed), |_| false);
             }
         }
@@ -127,8 +127,8 @@ impl Errand {
 
 fn show_on_desktop(home: &Home, switch: Option<&Key>, glance: &Glance) {
     changes::pick_up_within(home, LOOK_FOR_DESKTOP);
-    let is_wanted =
-        alert::leave(home, switch) == Leave::Granted && Config::load(home).is_on(keys::DESKTOP_NOTIFICATIONS);
+    let config = Config::load(home);
+    let is_wanted = alert::leave(&config, switch) == Leave::Granted && config.is_on(keys::DESKTOP_NOTIFICATIONS);
     if let Some(Err(error)) = is_wanted.then(|| desktop::show(&glance.title, &glance.body)) {
         journal::record_error(home, error);
     }
@@ -136,7 +136,7 @@ fn show_on_desktop(home: &Home, switch: Option<&Key>, glance: &Glance) {
 
 fn send_notice(home: &Home, switch: Option<&Key>, card: &Card, due_at: u64) {
     changes::pick_up(home, due_at);
-    let (leave, outgoing) = (alert::leave(home, switch), Outgoing::new(card.clone()));
+    let (leave, outgoing) = (alert::leave(&Config::load(home), switch), Outgoing::new(card.clone()));
     if leave != Leave::TurnedOff {
         announce(
             home,
