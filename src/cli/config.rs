@@ -41,7 +41,7 @@ fn run(call: &Call) -> Result<()> {
         ["path"] => say!("{}", home.config_file().display()),
         ["get", name] => {
             let (key, config) = (find(name)?, Config::load(&home));
-            config.problems.iter().for_each(report);
+            config.problems().for_each(report);
             if call.has("--json") { say_json(&shown(&config, key)) } else { say!("{}", config.text(key)) }
         }
         ["unset", name] => change(&home, find(name)?, None)?,
@@ -64,7 +64,7 @@ fn show(config: &Config, as_json: bool) {
         };
         say!("{}", table("", &settings.iter().map(row).collect::<Vec<_>>()));
     }
-    config.problems.iter().for_each(report);
+    config.problems().for_each(report);
 }
 
 fn change(home: &Home, key: &Key, value: Option<&str>) -> Result<()> {

@@ -76,7 +76,7 @@ fn gather(home: &Home) -> Status {
     let next_step = match &hooks {
         Err(error) => error.hint.clone(),
         Ok(_) if devices.is_empty() => Some("run `ccn pair`".into()),
-        Ok(_) => config.problems.first().map(|problem| format!("mend {problem}")),
+        Ok(_) => config.problems().next().map(|problem| format!("mend {problem}")),
     };
     Status {
         hooks_installed: hooks.is_ok(),

@@ -48,6 +48,12 @@ pub fn parse_line(line: &str) -> Result<Option<Setting<'_>>> {
     Ok(Some(Setting { key, value, place: start..start + length }))
 }
 
+/// The key that a bad line most likely meant, if it is readable enough to tell.
+pub fn key_meant(line: &str) -> Option<&'static Key> {
+    let (name, _) = line.split_once('=').filter(|_| !line.contains('\0'))?;
+    keys::find(keys::nearest_name(name)).ok()
+}
+
 /// The value at the start of `text`, and how many bytes it takes up.
 fn split_value(text: &str, kind: Kind) -> (&str, usize) {
     let is_end = |rest: &str| rest.trim().is_empty() || rest.trim_start().starts_with('#');

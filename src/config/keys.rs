@@ -62,11 +62,19 @@ keys! {
 
 /// The key as people type it: in any case, and with hyphens or spaces.
 pub fn find(typed: &str) -> Result<&'static Key> {
-    let name = typed.trim().to_ascii_lowercase().replace(['-', ' '], "_");
+    let name = as_name(typed);
     ALL.iter().copied().find(|key| key.name == name).ok_or_else(|| {
         let error = Error::new(format!("there is no setting \"{}\"", text::line(typed, 60)));
-        error.hint(format!("did you mean {}?", text::nearest(&name, ALL.iter().map(|key| key.name))))
+        error.hint(format!("did you mean {}?", nearest_name(typed)))
     })
+}
+
+pub fn nearest_name(typed: &str) -> &'static str {
+    text::nearest(&as_name(typed), ALL.iter().map(|key| key.name))
+}
+
+fn as_name(typed: &str) -> String {
+    typed.trim().to_ascii_lowercase().replace(['-', ' '], "_")
 }
 
 impl Key {

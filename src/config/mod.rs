@@ -40,7 +40,13 @@ pub struct Config {
     /// In the order of [`keys::ALL`].
     values: Vec<(String, Source)>,
     /// What was skipped. Each costs only its own key.
-    pub problems: Vec<Error>,
+    problems: Vec<Problem>,
+}
+
+struct Problem {
+    /// The key that was most likely meant. `None` if it could have been any.
+    key: Option<&'static Key>,
+    error: Error,
 }
 
 #[derive(Serialize, Deserialize, Default)]
@@ -57,14 +63,14 @@ impl Config {
         let values = keys::ALL.iter().map(|key| (key.default.into(), Source::Default)).collect();
         let mut config = Self { values, problems: Vec::new() };
         config.values[index(keys::COMPUTER_NAME)].0 = system::host_name();
-        let layers = [config.add_file(home), config.add_phone(home)];
-        config.problems.extend(layers.into_iter().filter_map(Result::err));
+        let unread = [config.add_file(home), config.add_phone(home)].into_iter().filter_map(Result::err);
+        config.problems.extend(unread.map(|error| Problem { key: None, error }));
         for key in keys::ALL {
             let name = key.variable();
             if let Some(Err(error)) =
                 home::variable(&name).map(|typed| config.add(key, &typed, Source::Environment, None))
             {
-                config.problems.push(error.at(name));
+                config.problems.push(Problem { key: Some(key), error: error.at(name) });
             }
         }
         config
@@ -83,7 +89,8 @@ impl Config {
             let added = file::parse_line(line)
                 .and_then(|found| found.map_or(Ok(()), |found| self.add(found.key, found.value, Source::File, saved)));
             if let Some(error) = added.err().filter(|_| self.problems.len() < 20) {
-                self.problems.push(error.at(format_args!("{}, line {number}", path.display())));
+                let error = error.at(format_args!("{}, line {number}", path.display()));
+                self.problems.push(Problem { key: file::key_meant(line), error });
             }
         }
         Ok(())
@@ -95,10 +102,20 @@ impl Config {
             if let Some(Err(error)) =
                 settings.values.get(key.name).map(|typed| self.add(key, typed, Source::Phone, None))
             {
-                self.problems.push(error.at("set from the phone"));
+                self.problems.push(Problem { key: Some(key), error: error.at("set from the phone") });
             }
         }
         Ok(())
+    }
+
+    pub fn problems(&self) -> impl Iterator<Item = &Error> {
+        self.problems.iter().map(|problem| &problem.error)
+    }
+
+    /// For a value that must not fall back to the layer below: fails if something that was skipped may have set it.
+    pub fn sure_text(&self, key: &Key) -> Result<&str> {
+        let doubt = self.problems.iter().find(|problem| problem.key.is_none_or(|meant| meant.name == key.name));
+        doubt.map_or(Ok(self.text(key)), |problem| Err(problem.error.clone()))
     }
 
     pub fn text(&self, key: &Key) -> &str {

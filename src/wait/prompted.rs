@@ -42,7 +42,7 @@ struct Prompt<'a> {
 
 pub fn handle(home: &Home, event: &Event, switch: &'static Key, print: Print) -> Result<Reason> {
     let config = Config::load(home);
-    config.problems.iter().take(1).for_each(|problem| journal::record_error(home, problem));
+    config.problems().take(1).for_each(|problem| journal::record_error(home, problem));
     let bookmark = if event.name == Name::Stop { Bookmark::at_end(event) } else { None };
     let presence = Presence::new(client::pid());
     let mut prompt =

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { Computer, decisionOf } from '../support/computer.js';
@@ -14,6 +14,8 @@ import { until } from '../support/until.js';
 import { asking, decided, idle, question, stored, storedDevice, using } from './scene.js';
 
 const LOOPBACK = ['--host', '127.0.0.1'];
+/** The app's address is known, and the proxy is one that ccn refuses, so nothing leaves this machine. */
+const NO_WAY_OUT = { CCN_PAGE_URL: 'https://app.invalid', HTTPS_PROXY: 'socks5://127.0.0.1:1' };
 
 test(
   'at a terminal it offers the ways, warns over ssh, and draws a code that scans',
@@ -64,10 +66,25 @@ test('a bad relay_url stops pairing, where falling back would use another relay'
   }
 });
 
+test('a config line that may have named the relay stops pairing, and one about something else does not', async (t) => {
+  const pairWith = async (config) => {
+    const computer = new Computer(t, { env: NO_WAY_OUT });
+    mkdirSync(computer.ccnHome, { recursive: true });
+    writeFileSync(join(computer.ccnHome, 'config'), config);
+    return computer.run(['pair']);
+  };
+  const meant = 'relay_url = https://relay.invalid';
+  for (const config of [meant.replace(' =', ':'), meant.replace('url', 'uri'), Buffer.from(meant, 'utf16le')]) {
+    const { code, stdout, stderr } = await pairWith(config);
+    assert.deepEqual([code, stdout], [1, '']);
+    assert.match(stderr, /config, line 1: /);
+  }
+  for (const config of ['quiet_hours = my_url', 'quiet_hour = off'])
+    assert.match((await pairWith(config)).stdout, /^Pairing through/);
+});
+
 test('with the address of the app known, ntfy.sh is the default relay', async (t) => {
-  // The proxy is one that ccn refuses, so nothing leaves this machine.
-  const env = { CCN_PAGE_URL: 'https://app.invalid', HTTPS_PROXY: 'socks5://127.0.0.1:1' };
-  const { stdout, stderr } = await new Computer(t).run(['pair'], { env });
+  const { stdout, stderr } = await new Computer(t).run(['pair'], { env: NO_WAY_OUT });
   assert.match(stdout, /through https:\/\/ntfy\.sh/);
   assert.match(stderr, /cannot use the proxy/);
 });

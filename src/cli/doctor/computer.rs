@@ -13,7 +13,7 @@ pub fn examine(home: &Home, config: &Config) -> Vec<Finding> {
         let remedy = error.hint.clone().unwrap_or_else(|| "correct it; until then the layer below is used".into());
         Finding::must("config", Err(error.clone().hint(remedy)))
     };
-    let mut findings: Vec<_> = config.problems.iter().map(problem).collect();
+    let mut findings: Vec<_> = config.problems().map(problem).collect();
     if findings.is_empty() {
         findings.push(Finding::should("config", silence(config).map(|()| home.config_file().display().to_string())));
     }

@@ -27,15 +27,17 @@ pub fn choose(call: &Call, home: &Home, config: &Config, has_code: bool) -> Resu
     if (is_local && call.has("--relay")) || (call.has("--ntfy") && (is_local || has_code)) || has_stray_fingerprint {
         return Err(Error::wrong_call("these arguments name different ways to pair"));
     }
-    // Falling back would send this pairing through a relay that the person did not choose.
-    if let Some(problem) = config.problems.iter().find(|problem| problem.to_string().contains("_url")) {
-        return Err(problem.clone());
+    if is_local {
+        return local(home, call.value("--host"));
     }
-    let page = url::clean(config.text(keys::PAGE_URL));
-    let named = call.value("--relay").map(parse_url).transpose()?.or_else(|| url::clean(config.text(keys::RELAY_URL)));
+    // Falling back would send this pairing through a relay that the person did not choose.
+    let page = url::clean(config.sure_text(keys::PAGE_URL)?);
+    let named = match call.value("--relay") {
+        Some(typed) => Some(parse_url(typed)?),
+        None => url::clean(config.sure_text(keys::RELAY_URL)?),
+    };
     let fingerprint = call.value("--fingerprint");
     match (named, page) {
-        _ if is_local => local(home, call.value("--host")),
         (named, _) if call.has("--ntfy") => {
             Ok(Way::Buttons(address(named.as_deref().unwrap_or(PUBLIC_URL), fingerprint)?))
         }
