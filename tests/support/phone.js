@@ -9,6 +9,9 @@ import { DEADLINE_MS } from './until.js';
 /** Test options for a test that opens the app, and may need other programs too. */
 export const needsPhone = (...tools) => needs('chromium', ...tools);
 
+/** No other host resolves, so neither the browser nor a default address can reach beyond this machine. */
+const ONLY_LOOPBACK = 'MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1, EXCLUDE 127.0.7.1';
+
 const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
 
 /** The app in Chromium at phone size. `page` and `context` are Playwright's, for whatever is not here. */
@@ -19,8 +22,7 @@ export class Phone {
     const context = await chromium.launchPersistentContext(join(home, 'profile'), {
       executablePath: which('chromium'),
       env: { PATH: SYSTEM_PATH, HOME: home, LANG: 'C.UTF-8' },
-      // No name resolves, so neither the browser nor a default address can reach beyond this machine.
-      args: ['--disable-gpu', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost'],
+      args: ['--disable-gpu', `--host-resolver-rules=${ONLY_LOOPBACK}`],
       viewport: { width: 390, height: 844 },
       isMobile: true,
       hasTouch: true,
