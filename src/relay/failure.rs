@@ -19,12 +19,13 @@ pub enum Failure {
 }
 
 impl Failure {
-    /// How long to wait after this many earlier failures in a row.
-    pub fn pause(&self, earlier: u32) -> Duration {
+    /// How long to wait. `outages` counts the times in a row that the relay was down: a busy one sets its own pause.
+    pub(super) fn next_pause(&self, outages: &mut u32) -> Duration {
         match self {
             Self::Busy(left) => *left + jitter(Duration::from_secs(3)),
             Self::Down(_) => {
-                let pause = Duration::from_millis(200 << earlier.min(7));
+                let pause = Duration::from_millis(200 << *outages);
+                *outages = (*outages + 1).min(7);
                 pause + jitter(pause / 4)
             }
             Self::Unauthorized(_) | Self::QuotaSpent => Duration::from_secs(60),
@@ -46,14 +47,14 @@ impl From<Failure> for Error {
 /// Paces the attempts at one piece of work.
 pub struct Patience {
     stopwatch: Stopwatch,
-    failures: u32,
+    outages: u32,
     when_down: Duration,
     when_busy: Duration,
 }
 
 impl Patience {
     pub fn new(when_down: Duration, when_busy: Duration) -> Self {
-        Self { stopwatch: Stopwatch::start(), failures: 0, when_down, when_busy }
+        Self { stopwatch: Stopwatch::start(), outages: 0, when_down, when_busy }
     }
 
     /// For a command that a person is watching.
@@ -68,8 +69,7 @@ impl Patience {
             Failure::Busy(_) => self.when_busy,
             Failure::Unauthorized(_) | Failure::QuotaSpent => return false,
         };
-        let pause = failure.pause(self.failures);
-        self.failures += 1;
+        let pause = failure.next_pause(&mut self.outages);
         let worth_it = self.stopwatch.elapsed() + pause <= limit;
         if worth_it {
             thread::sleep(pause);

@@ -105,13 +105,15 @@ pub fn follow(relay: Relay, topics: String, start: Start, hear: impl FnMut(Heard
     let ear = Mutex::new(Ear { hear: Box::new(hear), seen: VecDeque::new() });
     let follower = Arc::new(Follower { relay, topics, reach, begun: Stopwatch::start(), ear });
     thread::spawn(move || {
-        let (mut failures, mut again) = (0, false);
+        let (mut outages, mut again) = (0, false);
         loop {
-            let connected = Stopwatch::start();
+            let (connected, newest) = (Stopwatch::start(), follower.newest_id());
             let failure = follower.listen(again, again || start != Start::Now);
-            // A relay that accepts and then drops at once must not be hammered.
-            failures = if connected.elapsed() > Duration::from_secs(10) { 0 } else { failures + 1 };
-            let pause = failure.pause(failures.max(1) - 1);
+            // Only a relay that drops at once, with nothing new said, is asked less and less often.
+            if connected.elapsed() > Duration::from_secs(10) || follower.newest_id() != newest {
+                outages = 0;
+            }
+            let pause = failure.next_pause(&mut outages);
             follower.tell(Heard::Trouble(failure));
             thread::sleep(pause);
             again = true;
@@ -136,6 +138,10 @@ impl Follower {
     /// A span, unlike a time or an id, means the same whatever the relay's clock says or its cache has dropped.
     fn since(&self) -> String {
         format!("{}s", (self.reach + self.begun.elapsed()).as_secs() + 1)
+    }
+
+    fn newest_id(&self) -> Option<String> {
+        self.ear.lock().ok()?.seen.back().cloned()
     }
 
     fn listen(self: &Arc<Self>, again: bool, may_have_missed: bool) -> Failure {

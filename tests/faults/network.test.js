@@ -6,15 +6,15 @@ import { describe, test } from 'node:test';
 import { Computer } from '../support/computer.js';
 import { startRelay } from '../support/relay.js';
 import { until } from '../support/until.js';
-import { range } from '../relay/client.js';
+import { publish, range } from '../relay/client.js';
 import { NodePhone } from '../support/node-phone.js';
 import { answerEveryCard, ask, canBeAnswered, choiceFor, label, numberIn, startHook, wasAnswered } from './prompts.js';
 import { firstTime, LINE_FAULTS, REQUEST_FAULTS, startProxy } from './proxy.js';
 
 const PROMPTS = Number(process.env.FAULT_PROMPTS ?? 80);
 const SEED = process.env.FAULT_SEED ?? '1';
-/** Far beyond every back-off, and far short of the hold's ceiling. */
-const PATIENCE_MS = 180_000;
+/** A hold sits out three minutes of 429s, and as long again after each success. This is short of its ceiling. */
+const PATIENCE_MS = 540_000;
 
 async function start(t, { phoneBehindProxy = false } = {}) {
   const relay = await startRelay(t);
@@ -25,7 +25,7 @@ async function start(t, { phoneBehindProxy = false } = {}) {
     await relay.process.exited();
     Object.assign(relay, await startRelay(t, { port: relay.port }));
   }
-  return { computer, proxy, phone, restart };
+  return { computer, relay, proxy, phone, restart };
 }
 
 /** The numbers of the prompts that the log says were left to the terminal. */
@@ -82,6 +82,16 @@ describe('one fault does not cost the answer', { concurrency: 6 }, () => {
     const faults = [429, 'reset'];
     proxy.choose = (kind) => (kind === 'publish' ? faults.shift() : undefined);
     assert.ok(await ask(computer, 1), await computer.ok(['log']));
+  });
+
+  test('the stream is cut at each new message, with a backlog before the answer', async (t) => {
+    const { computer, relay, proxy, phone } = await start(t);
+    const hook = startHook(computer, 1);
+    const prompt = await phone.listen().card(label(1));
+    proxy.choose = (kind) => (kind === 'line' ? 'cut in mid-line' : undefined);
+    for (const number of range(24)) await publish(relay, phone.peer.topics.up, `backlog ${number}`);
+    await phone.answerOnce(prompt, choiceFor(1));
+    assert.ok(await wasAnswered(hook, 1));
   });
 
   test('the confirmation fails the first time', async (t) => {
